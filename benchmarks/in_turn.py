@@ -1,0 +1,45 @@
+"""Many threads on one core: the real workers and kernel, each taking a short turn.
+
+This shows the quality that many cores would give, though not their speed.
+"""
+
+import itertools
+from collections.abc import Generator, Iterable, Iterator
+
+from wordvane.corpus.stream import Corpus
+from wordvane.train.backend import Tally
+from wordvane.train.config import Config
+from wordvane.train.cpu import CpuBackend, Worker
+from wordvane.train.loop import run_epochs
+from wordvane.train.pipeline import make_schedule
+from wordvane.train.schedule import Slice
+from wordvane.train.state import State
+
+TURN = 100  # ids
+
+
+class InTurnBackend(CpuBackend):
+    def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
+        queue = iter(slices)
+        for turns in itertools.zip_longest(*(_turns(worker, queue) for worker in self.workers)):
+            yield sum(filter(None, turns), Tally())
+
+
+def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
+    worker.stale = True
+    for piece in queue:
+        worker.begin(piece)
+        for start in range(piece.start, piece.stop, TURN):
+            rate = piece.rate + piece.slope * (start - piece.start)
+            yield worker.advance(
+                piece._replace(start=start, stop=min(start + TURN, piece.stop), rate=rate)
+            )
+        worker.merge()
+
+
+def train_in_turn(corpus: Corpus, config: Config, threads: int) -> State:
+    state = State.untrained(config, corpus.vocabulary)
+    schedule = make_schedule(corpus, config, threads)
+    backend = InTurnBackend if threads > 1 else CpuBackend
+    run_epochs(state, schedule, backend(state, corpus, schedule), lambda _: None)
+    return state

@@ -1,0 +1,107 @@
+"""The commands' options. Those of training are declared once, for `word2vec` and `wordvane train`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from wordvane.train.config import Config
+
+PATH = click.Path(path_type=Path, readable=False)
+SWITCH = click.Choice([0, 1])
+COUNT = click.IntRange(min=0)
+
+top_option = click.option(
+    "-n",
+    "--top",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Words to list.",
+)
+
+
+class Option(NamedTuple):
+    name: str
+    kind: Any
+    help: str
+    default: Any = None
+    c_name: str | None = None  # where the C tool's differs
+    other_names: Sequence[str] = ()  # what other tools call it; these only lead to a suggestion
+
+
+SHARED = [
+    Option("size", int, "Numbers in each vector.", Config.size, other_names=["vector-size", "dim"]),
+    Option("window", int, "Most words of context on each side.", Config.window),
+    Option(
+        "cbow",
+        SWITCH,
+        "1 for CBOW, 0 for skip-gram.",
+        int(Config.cbow),
+        other_names=["sg", "skip-gram"],
+    ),
+    Option("hs", SWITCH, "1 to use hierarchical softmax.", int(Config.hs)),
+    Option("negative", int, "Negative samples for each word; 0 for none.", Config.negative),
+    Option("sample", float, "Thin out words more frequent than this; 0 keeps all.", Config.sample),
+    Option("min_count", int, "Drop words seen fewer times than this.", Config.min_count),
+    Option(
+        "alpha",
+        float,
+        "Starting rate.  [default: 0.05 for CBOW, 0.025 for skip-gram]",
+        other_names=["lr"],
+    ),
+    Option(
+        "epochs",
+        int,
+        "Passes over the corpus.  [default: 5; up to 50 for a small corpus]",
+        c_name="iter",
+    ),
+    Option("threads", int, "Threads; never more than the usable cores.", other_names=["workers"]),
+    Option("seed", int, "With one thread, the same seed gives the same bytes.", Config.seed),
+    Option("classes", COUNT, "Write this many word classes instead of vectors.", 0),
+    Option("save_vocab", PATH, "Write the words and their counts to this file."),
+    Option("read_vocab", PATH, "Take the words and their counts from this file."),
+    Option("debug", COUNT, "0 is quiet, 1 adds notices, 2 progress, 3 each epoch's loss.", 2),
+]
+
+
+class Flag(click.Option):
+    """An option as the C tool spells it (-min-count), or as `wordvane` does (--min-count)."""
+
+    def __init__(self, option: Option, c_style: bool, **more: Any) -> None:
+        long_name = option.name.replace("_", "-")
+        c_name = option.c_name or long_name
+        self.other_names = [long_name, c_name, *option.other_names]
+        if option.default is not None:
+            more["default"] = option.default
+        super().__init__(
+            [f"-{c_name}" if c_style else f"--{long_name}", option.name],
+            type=option.kind,
+            help=option.help,
+            show_default=True,
+            metavar={PATH: "FILE", SWITCH: "0|1", float: "X"}.get(option.kind, "N"),
+            **more,
+        )
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a training command was asked to do."""
+
+    config: Config
+    corpus: Path
+    output: Path | None
+    binary: bool
+    classes: int
+    save_vocab: Path | None
+    read_vocab: Path | None
+    debug: int
+    as_c_tool: bool  # print that tool's summary lines, and put </s> first in every file
+
+    @classmethod
+    def of(cls, **values: Any) -> "Request":
+        settings = {field.name: values.pop(field.name) for field in fields(Config)}
+        return cls(Config(**settings), **values)

@@ -1,0 +1,72 @@
+"""What `similar` and `analogy` share: loading, the prompt, and the table of answers."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import click
+from wcwidth import wcswidth
+
+from wordvane.cli.shell import print_error
+from wordvane.corpus.vocabulary import END_WORD
+from wordvane.errors import UnknownWordError
+from wordvane.formats.vectors import read_vectors
+from wordvane.vectors.keyed import KeyedVectors
+
+# From the words typed to the positive and the negative ones.
+Question = Callable[[Sequence[str]], tuple[Sequence[str], Sequence[str]]]
+
+
+def answer(path: Path, words: Sequence[str], question: Question, prompt: str, top: int) -> None:
+    """Answer the question about `words` or, if there are none, about each line of the input."""
+    asked = question(words) if words else None
+    vectors = KeyedVectors(*read_vectors(path))
+    if asked:
+        _print_nearest(vectors, *asked, top)
+        return
+    for line in _lines(prompt):
+        try:
+            _print_nearest(vectors, *question(line), top)
+        except (UnknownWordError, click.UsageError) as error:
+            print_error(str(error))
+
+
+def _lines(prompt: str) -> Iterator[list[str]]:
+    if sys.stdin.isatty():
+        with contextlib.suppress(ImportError):
+            import readline  # noqa: F401  (gives input() editing that knows wide characters)
+    elif isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace", newline=None)
+    shown = f"{prompt} (EXIT to stop): " if sys.stdin.isatty() else ""
+    with contextlib.suppress(EOFError):
+        while (words := input(shown).lstrip("\ufeff").split()) != ["EXIT"]:
+            if words:
+                yield words
+
+
+def _print_nearest(
+    vectors: KeyedVectors, positive: Sequence[str], negative: Sequence[str], top: int
+) -> None:
+    nearest = [
+        (word, cosine)
+        for word, cosine in vectors.most_similar(positive, negative, top + 1)
+        if word != END_WORD
+    ]
+    rows = [
+        ("Word", "Cosine"),
+        *((_printable(word), f"{cosine:.6f}") for word, cosine in nearest[:top]),
+    ]
+    width = max(wcswidth(word) for word, _ in rows)
+    click.echo(
+        "".join(f"{word}{' ' * (width - wcswidth(word))}  {cosine:>9}\n" for word, cosine in rows)
+    )
+
+
+def _printable(word: str) -> str:
+    """A word from a file must not send commands to the terminal."""
+    return "".join(
+        ascii(letter)[1:-1] if letter < " " or "\x7f" <= letter < "\xa0" else letter
+        for letter in word
+    )

@@ -1,0 +1,119 @@
+"""What every command does around its work: one-line errors, exit codes and signals."""
+
+import _thread
+import contextlib
+import difflib
+import io
+import os
+import re
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import click
+
+from wordvane.errors import SettingError, WordvaneError
+
+_flags: dict[str, str] = {}  # the running command's flag for each setting
+
+
+class Command(click.Command):
+    """A command that suggests the right flag for a wrong one, and names settings by its own flags."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        _flags.update({option.name: option.opts[-1] for option in options if option.name})
+        _check_flags(args, {flag: option for option in options for flag in option.opts}, ctx)
+        return super().parse_args(ctx, args)
+
+
+def _check_flags(args: Sequence[str], options: dict[str, click.Option], ctx: click.Context) -> None:
+    """Left to itself, click would read -mincount as -m, and take the next flag for a missing value."""
+    remaining = iter(args)
+    for argument in remaining:
+        flag, equals, _ = argument.partition("=")
+        if argument == "--":
+            return
+        if flag in options:
+            if not options[flag].is_flag and not equals and next(remaining, flag) in options:
+                raise click.UsageError(f"{flag} needs a value after it")
+        elif argument.startswith("-") and argument != "-":
+            raise click.UsageError(f"unknown flag {flag}; {_advice(flag, options, ctx)}")
+
+
+def _advice(flag: str, options: dict[str, click.Option], ctx: click.Context) -> str:
+    known = {name.lstrip("-"): option.opts[-1] for name, option in options.items()}
+    for option in options.values():
+        known |= dict.fromkeys(getattr(option, "other_names", ()), option.opts[-1])
+    typed = flag.lstrip("-").lower()
+    close = difflib.get_close_matches(typed, known, 1) or [
+        name for name in known if typed and name.startswith(typed)
+    ]
+    return (
+        f"did you mean {known[close[0]]}?"
+        if close
+        else f"'{ctx.command_path} --help' lists the flags"
+    )
+
+
+def with_flags(message: str) -> str:
+    """Write each `setting` in a message as the running command's flag for it."""
+    return re.sub(r"`(\w+)`", lambda match: _flags.get(match[1], match[0]), message)
+
+
+def print_error(message: str) -> None:
+    click.echo(f"error: {' '.join(with_flags(message).splitlines())}", err=True)
+
+
+def run(command: click.Command) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    _stop_cleanly_on_signals()
+    try:
+        status = command.main(standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.ctx.get_help())
+        status = 0
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except WordvaneError as error:
+        _fail(str(error), 2 if isinstance(error, SettingError) else 1)
+    except OSError as error:
+        _fail(
+            f"cannot read {error.filename}: {error.strerror}; check the path"
+            if error.filename
+            else str(error),
+            1,
+        )
+    except MemoryError:
+        _fail("out of memory; close other programs, or use a smaller size or vocabulary", 1)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("interrupted", 128 + signal.SIGINT)
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    with contextlib.suppress(OSError):
+        print_error(message)
+        sys.stdout.flush()
+    os._exit(
+        status
+    )  # files are tidy by now, and a thread that is compiling would hold up a normal exit
+
+
+def _stop_cleanly_on_signals() -> None:
+    """Let termination unwind the stack as Ctrl-C does, so that drafts are removed."""
+    for name in "SIGTERM", "SIGHUP":
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+
+    def interrupt_again(unraisable: Any) -> None:
+        # Python drops an exception that lands in one of the compiler's many finalisers.
+        if issubclass(unraisable.exc_type, KeyboardInterrupt):
+            threading.Timer(0.01, _thread.interrupt_main).start()
+        else:
+            sys.__unraisablehook__(unraisable)
+
+    sys.unraisablehook = interrupt_again

@@ -1,0 +1,22 @@
+"""`wordvane similar`."""
+
+from pathlib import Path
+
+import click
+
+from wordvane.cli.options import PATH, top_option
+from wordvane.cli.shell import Command
+
+
+@click.command(cls=Command, no_args_is_help=True)
+@click.argument("vectors", type=PATH)
+@click.argument("words", nargs=-1, metavar="[WORD]...")
+@top_option
+def similar(vectors: Path, words: tuple[str, ...], top: int) -> None:
+    """List the words nearest to WORD, or to the sum of several.
+
+    VECTORS is a text or binary word2vec file. With no WORD, ask for words until the input ends.
+    """
+    from wordvane.cli.query import answer
+
+    answer(vectors, words, lambda typed: (typed, ()), "Word or words", top)

@@ -1,0 +1,1 @@
+"""Words and arrays in and out of files."""

@@ -1,0 +1,148 @@
+"""CBOW: the mean of the context predicts the centre word.
+
+Neighbouring windows overlap, so a group of examples is taken together. Each context's sum is the
+difference of two running sums, and the errors go back through a running sum too. The cost hardly
+depends on the window. As in the C tool, each context word gets the whole error, undivided.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.jit import inline
+from wordvane.kernels import simd
+from wordvane.kernels.block import TILE, WHOLE_TILE, Block, logistic, score, update_tile
+from wordvane.kernels.outputs import Batch
+from wordvane.kernels.simd import LANES, address, aligned_zeros, load, next_column, store, take
+from wordvane.kernels.windows import SPAN, Kept
+
+_PAIRS = 8  # in one block: few enough that its rows are still in the first cache for the update
+_WORDS_AHEAD = 21
+
+
+class Contexts(NamedTuple):
+    means: NDArray[np.float32]  # a row for each example of a group
+    errors: NDArray[np.float32]
+    shares: NDArray[np.float32]  # one over the number of context words
+    owners: NDArray[np.int64]  # for each tile of the group, its example
+    # For each word that the group spans:
+    own_errors: NDArray[np.int64]  # the error of the example whose centre it is, or zeros
+    sums: NDArray[np.float32]  # one vector of columns, summed over the words before it
+    edges: NDArray[
+        np.float32
+    ]  # errors of windows that open here, less those that close; zero between uses
+
+    @classmethod
+    def allocate(cls, group: int, most_tiles: int, words: int, width: int) -> "Contexts":
+        return cls(
+            means=aligned_zeros(group, width),
+            errors=aligned_zeros(group, width),
+            shares=aligned_zeros(1, group)[0],
+            owners=np.zeros(group * most_tiles + 1, np.int64),
+            own_errors=np.zeros(words, np.int64),
+            sums=aligned_zeros(words, LANES),
+            edges=aligned_zeros(words, LANES),
+        )
+
+
+@inline
+def train_cbow(
+    batch: Batch, first: int, last: int, kept: Kept, block: Block, contexts: Contexts, rate: float
+) -> int:
+    """Train on the batch's examples from first to last, and return the number of predictions."""
+    zero, width = address(block.zero, 0), block.zero.shape[1]
+    examples, start = batch.examples[first:last], batch.starts[first]
+    begin, end, tiles = len(kept.words), 0, 0
+    for example in range(len(examples)):
+        low, high, _ = take(examples, example, SPAN)
+        begin, end = min(begin, low), max(end, high)
+        contexts.shares[np.uint64(example)] = np.float32(1) / np.float32(high - low - 1)
+        while start + tiles * TILE < batch.starts[np.uint64(first + example + 1)]:
+            contexts.owners[np.uint64(tiles)] = example
+            tiles += 1
+    _average(examples, kept, begin, end, contexts)
+    previous = -1
+    for done in range(0, tiles, _PAIRS):
+        pairs = min(_PAIRS, tiles - done)
+        for pair in range(0, pairs, 2):
+            at = start + (done + pair) * TILE
+            one, other = take(contexts.owners, done + pair, (0, 0))
+            means = address(contexts.means, one), address(contexts.means, other)
+            both_tiles = take(batch.rows, at, WHOLE_TILE), take(batch.rows, at + TILE, WHOLE_TILE)
+            signs = (
+                address(batch.signs, at),
+                address(batch.signs, at + TILE) if pair + 1 < pairs else zero,
+            )
+            score(block, pair, means, both_tiles, signs, width)
+        logistic(block, pairs, rate)
+        for pair in range(pairs):
+            at, owner = start + (done + pair) * TILE, contexts.owners[np.uint64(done + pair)]
+            tile, upcoming = (
+                take(batch.rows, at, WHOLE_TILE),
+                take(batch.rows, at + _PAIRS * TILE, WHOLE_TILE),
+            )
+            error = address(contexts.errors, owner)
+            so_far = error if owner == previous else zero
+            update_tile(
+                block, pair, address(contexts.means, owner), (so_far, error), tile, upcoming, width
+            )
+            previous = owner
+    _hand_back(examples, kept, begin, end, contexts, zero)
+    return len(examples)
+
+
+@inline
+def _average(
+    examples: NDArray[np.int64], kept: Kept, begin: int, end: int, contexts: Contexts
+) -> None:
+    sums = address(contexts.sums, -begin)  # so that every group uses the same few cache lines
+    column = 0
+    while column < contexts.means.shape[1]:
+        running = simd.zeros_like(sums)
+        for at in range(begin, end):
+            store(sums, at * LANES, running)
+            running = running + load(kept.inputs[np.uint64(at)], column)
+        store(sums, end * LANES, running)
+        for example in range(len(examples)):
+            low, high, centre = take(examples, example, SPAN)
+            simd.prefetch(kept.inputs[np.uint64(centre + _WORDS_AHEAD)], column)
+            context = (
+                load(sums, high * LANES)
+                - load(sums, low * LANES)
+                - load(kept.inputs[np.uint64(centre)], column)
+            )
+            store(
+                address(contexts.means, example),
+                column,
+                context * contexts.shares[np.uint64(example)],
+            )
+        column = next_column(column)
+
+
+@inline
+def _hand_back(
+    examples: NDArray[np.int64], kept: Kept, begin: int, end: int, contexts: Contexts, zero: int
+) -> None:
+    edges, nothing = address(contexts.edges, -begin), simd.zeros_like(zero)
+    for at in range(begin, end):
+        contexts.own_errors[np.uint64(at)] = zero
+    for example in range(len(examples)):
+        contexts.own_errors[np.uint64(examples[np.uint64(example), 2])] = address(
+            contexts.errors, example
+        )
+    column = 0
+    while column < contexts.means.shape[1]:
+        for example in range(len(examples)):
+            low, high, _ = take(examples, example, SPAN)
+            error = load(address(contexts.errors, example), column)
+            simd.add_to(edges, low * LANES, 1.0, error)
+            simd.add_to(edges, high * LANES, -1.0, error)
+        running = nothing
+        for at in range(begin, end):
+            running = running + load(edges, at * LANES)
+            store(edges, at * LANES, nothing)
+            step = running - load(contexts.own_errors[np.uint64(at)], column)
+            simd.add_to(kept.inputs[np.uint64(at)], column, 1.0, step)
+        store(edges, end * LANES, nothing)
+        column = next_column(column)

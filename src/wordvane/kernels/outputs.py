@@ -1,0 +1,142 @@
+"""The losses: which output rows, with which signs, predict an example's centre word."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.jit import inline
+from wordvane.kernels.block import TILE
+from wordvane.kernels.random import draw, random_bits
+from wordvane.kernels.rows import Rows, locate
+from wordvane.kernels.simd import aligned_zeros, address, prefetch_row
+from wordvane.kernels.windows import Kept
+
+# Each drawn negative serves this many examples, this far apart, so it is fetched from memory once.
+REUSE = 5
+SPACING = 13
+
+LOOKAHEAD_TILES = 16  # a batch may be read this far past its last tile, for prefetching
+_BATCH_OUTPUTS = 1 << 14
+
+
+class Hierarchical(NamedTuple):
+    """See `HuffmanTree`. Without this loss, `turns` is empty."""
+
+    first_row: int
+    starts: NDArray[np.int64]
+    turns: NDArray[np.uint32]
+
+
+class NegativeSampling(NamedTuple):
+    """Example e's negatives are the draws numbered e * fresh + lags. Without this loss, `lags` is empty."""
+
+    first_row: int
+    noise: NDArray[np.uint32]  # an alias table
+    fresh: int
+    lags: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, first_row: int, noise: NDArray[np.uint32], negative: int) -> "NegativeSampling":
+        fresh = -(-negative // REUSE)
+        lane, use = np.divmod(np.arange(negative), REUSE)
+        return cls(first_row, noise, fresh, use * SPACING * fresh + lane)
+
+
+class Batch(NamedTuple):
+    """Example e's outputs are rows[starts[e] : starts[e + 1]], padded to whole tiles."""
+
+    examples: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    signs: NDArray[np.float32]
+    draws: NDArray[np.int64]
+    padding: NDArray[np.float32]  # rows of zeros
+
+    @classmethod
+    def allocate(cls, most_tiles: int, fresh: int, width: int) -> "Batch":
+        examples = min(max(_BATCH_OUTPUTS // (most_tiles * TILE), 16), 256)
+        outputs = (examples * most_tiles + LOOKAHEAD_TILES) * TILE
+        padding = aligned_zeros(TILE, width)
+        return cls(
+            examples=np.zeros((examples, 3), np.int64),
+            starts=np.zeros(examples + 1, np.int64),
+            rows=np.full(outputs, padding.ctypes.data, np.int64),
+            signs=np.zeros(outputs, np.float32),
+            draws=np.zeros((examples + SPACING * (REUSE - 1)) * fresh, np.int64),
+            padding=padding,
+        )
+
+
+@inline
+def choose_outputs(
+    batch: Batch,
+    count: int,
+    kept: Kept,
+    tree: Hierarchical,
+    sampling: NegativeSampling,
+    rows: Rows,
+    seed: int,
+    number: int,
+) -> None:
+    """Fill in the outputs of the batch's `count` examples, of which the first is the `number`th."""
+    for k in range((count + SPACING * (REUSE - 1)) * sampling.fresh):
+        word = draw(sampling.noise, random_bits(seed, number * sampling.fresh + k))
+        batch.draws[np.uint64(k)] = locate(rows, sampling.first_row + word)
+    if len(tree.turns):
+        for example in range(count):
+            prefetch_row(address(tree.turns, tree.starts[_centre_word(batch, example, kept)]), 32)
+    at = 0
+    for example in range(count):
+        word = _centre_word(batch, example, kept)
+        if len(tree.turns):
+            at = _add_path(batch, at, tree, rows, word)
+        if len(sampling.lags):
+            at = _add_negatives(
+                batch, at, sampling, locate(rows, sampling.first_row + word), example
+            )
+        extra = np.int64(np.uint64(at) % np.uint64(TILE))
+        if extra:
+            for k in range(TILE - 1):
+                _put(batch, at + k, address(batch.padding, k), 0.0)
+            at += TILE - extra
+        batch.starts[np.uint64(example + 1)] = at
+
+
+@inline
+def _centre_word(batch: Batch, example: int, kept: Kept) -> int:
+    return np.uint32(kept.words[np.uint64(batch.examples[np.uint64(example), 2])])
+
+
+@inline
+def _put(batch: Batch, at: int, row: int, sign: float) -> None:
+    batch.rows[np.uint64(at)], batch.signs[np.uint64(at)] = row, sign
+
+
+@inline
+def _add_path(batch: Batch, at: int, tree: Hierarchical, rows: Rows, word: int) -> int:
+    start, stop = tree.starts[word], tree.starts[word + 1]
+    for first in range(start, stop, TILE):
+        for k in range(TILE):  # writing past the path's end is cheaper than a mispredicted branch
+            turn = np.int64(tree.turns[np.uint64(min(first + k, stop - 1))])
+            _put(
+                batch,
+                at + first + k - start,
+                locate(rows, tree.first_row + (turn >> 1)),
+                np.float32(1 - 2 * (turn & 1)),
+            )
+    return at + stop - start
+
+
+@inline
+def _add_negatives(
+    batch: Batch, at: int, sampling: NegativeSampling, target: int, example: int
+) -> int:
+    _put(batch, at, target, 1.0)
+    for lag in sampling.lags:
+        at += 1
+        row = batch.draws[np.uint64(example * sampling.fresh + lag)]
+        _put(
+            batch, at, row, np.float32(-np.int64(row != target))
+        )  # the word is not its own negative
+    return at + 1

@@ -1,0 +1,90 @@
+"""One thread's view of the weights: most rows are shared, and the hottest are its own.
+
+Cores that write the same row pass its cache lines back and forth and stall. So each thread trains
+copies of the hottest rows, and merges them into the shared matrix at intervals.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.jit import inline, kernel
+from wordvane.kernels import simd
+from wordvane.kernels.simd import Row, address, fma, load, next_column
+
+COLD = -1
+_AHEAD = 4  # rows between the one being fetched and the one being merged
+
+
+class HotRows(NamedTuple):
+    indices: NDArray[np.int64]  # hottest first
+    slots: NDArray[np.int16]  # for each row of the weights, its place in `indices`, or COLD
+    due: NDArray[np.int64]  # indices[: due[k]] are merged every 2**k ticks
+
+
+class Rows(NamedTuple):
+    shared: NDArray[np.float32]
+    hot: HotRows
+    private: NDArray[np.float32]
+    base: NDArray[np.float32]  # the private rows as of their last merge
+
+    @classmethod
+    def allocate(cls, shared: NDArray[np.float32], hot: HotRows) -> "Rows":
+        """Private rows hold no step yet, so their first merge copies the shared rows."""
+        copies = simd.aligned_zeros(2 * len(hot.indices), shared.shape[1])
+        return cls(shared, hot, *np.split(copies, 2))
+
+
+@inline
+def locate(rows: Rows, index: int) -> Row:
+    slot = rows.hot.slots[np.uint64(index)]
+    shared, private = address(rows.shared, index), address(rows.private, slot)
+    return shared if slot == COLD else private
+
+
+@inline
+def merge_due(rows: Rows, tick: int) -> None:
+    level = 0
+    while level + 1 < len(rows.hot.due) and not tick >> level & 1:
+        level += 1
+    if rows.hot.due[level]:
+        merge(rows, rows.hot.due[level])
+
+
+@kernel
+def merge(rows: Rows, count: int) -> None:
+    """Merge the `count` hottest rows.
+
+    Threads that start from the same row all correct the same error, and the sum of many such
+    corrections overshoots and diverges. So the part of this thread's step that the others have
+    already made counts once; the rest of it, and all of theirs, is added.
+    """
+    indices, width = rows.hot.indices, rows.shared.shape[1]
+    for slot in range(min(count, _AHEAD)):
+        simd.prefetch_row(address(rows.shared, indices[slot]), width)
+    for slot in range(count):
+        shared, private, base = (
+            address(rows.shared, indices[slot]),
+            address(rows.private, slot),
+            address(rows.base, slot),
+        )
+        upcoming = address(rows.shared, indices[min(slot + _AHEAD, count - 1)])
+        overlap = moved = simd.zeros_like(shared)
+        column = 0
+        while column < width:
+            simd.prefetch(upcoming, column)
+            mine, theirs = (
+                load(private, column) - load(base, column),
+                load(shared, column) - load(base, column),
+            )
+            overlap, moved = fma(mine, theirs, overlap), fma(theirs, theirs, moved)
+            column = next_column(column)
+        repeated = min(max(simd.total(overlap) / (simd.total(moved) + 1e-30), 0.0), 1.0)
+        column = 0
+        while column < width:
+            theirs = load(shared, column) - load(base, column)
+            simd.store(
+                (shared, private, base), column, fma(1.0 - repeated, theirs, load(private, column))
+            )
+            column = next_column(column)

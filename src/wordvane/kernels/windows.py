@@ -1,0 +1,119 @@
+"""From a stretch of ids to examples: a centre word and a span of the words around it.
+
+Whether a word is kept, and its radius, follow from the seed and its position alone. So a stretch
+can look past its own ends for context, and no pair is lost where the corpus is cut among threads.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.corpus.vocabulary import END_ID
+from wordvane.jit import inline
+from wordvane.kernels.random import below, passes, random_bits
+from wordvane.kernels.rows import Rows, locate
+from wordvane.kernels.simd import address, aligned_zeros
+
+STRETCH = 1024  # ids that are subsampled at once, and trained at one rate
+LOOKAHEAD = 32  # `Kept.inputs` may be read this far past the last word, for prefetching
+SPAN = (0, 0, 0)  # the shape of an example: low, high, centre
+
+
+class Text(NamedTuple):
+    ids: NDArray[np.int32]
+    keep: NDArray[
+        np.uint32
+    ]  # each word's threshold; the last entry, which END_ID picks, always passes
+    window: int
+
+
+class Kept(NamedTuple):
+    """The words of a stretch that survive subsampling, and the sentence ends between them."""
+
+    words: NDArray[np.int32]
+    radii: NDArray[np.int32]
+    inputs: NDArray[np.int64]  # each word's input row
+    spare: NDArray[np.float32]  # the row that stands in for a sentence end's
+
+    @classmethod
+    def allocate(cls, reach: int, width: int) -> "Kept":
+        """`reach` is the most context that any word has on one side."""
+        length = STRETCH + 2 * reach + 1 + LOOKAHEAD
+        return cls(
+            np.zeros(length, np.int32),
+            np.zeros(length, np.int32),
+            np.zeros(length, np.int64),
+            aligned_zeros(1, width),
+        )
+
+
+@inline
+def subsample(
+    text: Text, seed: int, start: int, stop: int, kept: Kept, rows: Rows
+) -> tuple[int, int]:
+    """Fill `kept` with ids[start:stop] and their context; return the range of the former."""
+    first, before = _reach(text, seed, start, -1)
+    last, after = _reach(text, seed, stop - 1, 1)
+    count = np.uint64(0)
+    for at in range(np.uint64(first), np.uint64(last + 1)):
+        word, bits = text.ids[at], random_bits(seed, at)
+        kept.words[count], kept.radii[count] = word, 1 + below(text.window, bits)
+        count += np.uint64(passes(text.keep[word], bits))
+    kept.words[count] = END_ID
+    for at in range(count):
+        row = locate(rows, max(0, kept.words[at]))
+        kept.inputs[at] = address(kept.spare, 0) if kept.words[at] == END_ID else row
+    return before, np.int64(count) - after
+
+
+@inline
+def _reach(text: Text, seed: int, at: int, direction: int) -> tuple[int, int]:
+    """Walk until a window's worth of words is kept or the sentence ends; return where, and how many."""
+    found = 0
+    while (
+        found < text.window
+        and 0 <= at + direction < len(text.ids)
+        and text.ids[at + direction] != END_ID
+    ):
+        at += direction
+        found += passes(text.keep[text.ids[at]], random_bits(seed, at))
+    return at, found
+
+
+@inline
+def list_examples(
+    kept: Kept,
+    cursor: tuple[int, int, int, int],
+    last: int,
+    widest: int,
+    examples: NDArray[np.int64],
+) -> tuple[int, tuple[int, int, int, int]]:
+    """Fill `examples` with centres up to `last`; a window over `widest` words makes several.
+
+    The cursor is the next centre, how much of its window is listed, and its sentence's range.
+    Return the number of examples and the new cursor.
+    """
+    centre, listed, begin, end = cursor
+    count = 0
+    while centre < last and count < len(examples):
+        while end < centre:
+            begin = end = end + 1
+            while kept.words[np.uint64(end)] != END_ID:
+                end += 1
+        radius = kept.radii[np.uint64(centre)]
+        low, limit = max(begin, centre - radius) + listed, min(end, centre + radius + 1)
+        high = min(limit, low + widest)
+        example = examples[np.uint64(count)]
+        example[0], example[1], example[2] = low, high, centre
+        count += (centre < end) & (context_size(low, high, centre) > 0)
+        if high < limit:
+            listed += widest
+        else:
+            centre, listed = centre + 1, 0
+    return count, (centre, listed, begin, end)
+
+
+@inline
+def context_size(low: int, high: int, centre: int) -> int:
+    return high - low - ((low <= centre) & (centre < high))

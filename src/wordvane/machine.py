@@ -1,0 +1,24 @@
+"""The cores and memory that this process may use."""
+
+from pathlib import Path
+
+import loky
+import psutil
+
+_CONTAINER_LIMITS = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
+
+
+def usable_cores() -> int:
+    """The number of cores, after affinity and container quotas."""
+    return int(loky.cpu_count())
+
+
+def usable_memory() -> int:
+    """Bytes that can be allocated without swapping or passing a container's limit."""
+    limits = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.exists()]
+    return min(
+        [psutil.virtual_memory().available, *(int(limit) for limit in limits if limit.isdigit())]
+    )

@@ -1,0 +1,1 @@
+"""Queries and clustering on finished vectors. Nothing here imports Numba."""
