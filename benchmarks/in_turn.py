@@ -26,15 +26,8 @@ class InTurnBackend(CpuBackend):
 
 
 def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
-    worker.stale = True
     for piece in queue:
-        worker.begin(piece)
-        for start in range(piece.start, piece.stop, TURN):
-            rate = piece.rate + piece.slope * (start - piece.start)
-            yield worker.advance(
-                piece._replace(start=start, stop=min(start + TURN, piece.stop), rate=rate)
-            )
-        worker.merge()
+        yield from worker.train(piece, TURN)
 
 
 def train_in_turn(corpus: Corpus, config: Config, threads: int) -> State:

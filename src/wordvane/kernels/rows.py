@@ -14,6 +14,8 @@ from wordvane.kernels import simd
 from wordvane.kernels.simd import Row, address, fma, load, next_column
 
 COLD = -1
+# Less lets 64 threads oscillate. More holds back rows whose step is steady learning, not variance.
+_DAMPING = 0.07
 _AHEAD = 4  # rows between the one being fetched and the one being merged
 
 
@@ -21,6 +23,10 @@ class HotRows(NamedTuple):
     indices: NDArray[np.int64]  # hottest first
     slots: NDArray[np.int16]  # for each row of the weights, its place in `indices`, or COLD
     due: NDArray[np.int64]  # indices[: due[k]] are merged every 2**k ticks
+
+    @classmethod
+    def none(cls, rows: int) -> "HotRows":
+        return cls(np.zeros(0, np.int64), np.full(rows, COLD, np.int16), np.zeros(1, np.int64))
 
 
 class Rows(NamedTuple):
@@ -31,9 +37,13 @@ class Rows(NamedTuple):
 
     @classmethod
     def allocate(cls, shared: NDArray[np.float32], hot: HotRows) -> "Rows":
-        """Private rows hold no step yet, so their first merge copies the shared rows."""
         copies = simd.aligned_zeros(2 * len(hot.indices), shared.shape[1])
         return cls(shared, hot, *np.split(copies, 2))
+
+    def refresh(self) -> None:
+        """Start the copies again from the shared rows."""
+        self.shared.take(self.hot.indices, axis=0, out=self.base, mode="clip")  # "clip" needs no buffer
+        self.private[:] = self.base
 
 
 @inline
@@ -44,21 +54,23 @@ def locate(rows: Rows, index: int) -> Row:
 
 
 @inline
-def merge_due(rows: Rows, tick: int) -> None:
+def merge_due(rows: Rows, tick: int, rate: float) -> None:
     level = 0
     while level + 1 < len(rows.hot.due) and not tick >> level & 1:
         level += 1
     if rows.hot.due[level]:
-        merge(rows, rows.hot.due[level])
+        merge(rows, rows.hot.due[level], rate)
 
 
 @kernel
-def merge(rows: Rows, count: int) -> None:
+def merge(rows: Rows, count: int, rate: float) -> None:
     """Merge the `count` hottest rows.
 
-    Threads that start from the same row all correct the same error, and the sum of many such
-    corrections overshoots and diverges. So the part of this thread's step that the others have
-    already made counts once; the rest of it, and all of theirs, is added.
+    Adding this thread's step to the others' is right while the loss is flat along their step.
+    Where it is curved, all threads correct the same error, and their sum overshoots and diverges.
+    Had their step come first, this thread's updates would have undone the share of it that is
+    rate * curvature, summed over those updates. A logistic loss's curvature is the variance of its
+    gradient, so that share is in proportion to (this thread's step along theirs) ** 2 / rate.
     """
     indices, width = rows.hot.indices, rows.shared.shape[1]
     for slot in range(min(count, _AHEAD)):
@@ -80,11 +92,11 @@ def merge(rows: Rows, count: int) -> None:
             )
             overlap, moved = fma(mine, theirs, overlap), fma(theirs, theirs, moved)
             column = next_column(column)
-        repeated = min(max(simd.total(overlap) / (simd.total(moved) + 1e-30), 0.0), 1.0)
+        undone = min(_DAMPING * simd.total(overlap) ** 2 / (simd.total(moved) * rate + 1e-30), 1.0)
         column = 0
         while column < width:
             theirs = load(shared, column) - load(base, column)
             simd.store(
-                (shared, private, base), column, fma(1.0 - repeated, theirs, load(private, column))
+                (shared, private, base), column, fma(1.0 - undone, theirs, load(private, column))
             )
             column = next_column(column)

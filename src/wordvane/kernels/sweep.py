@@ -85,7 +85,7 @@ def sweep(
                         batch, first, min(first + GROUP, count), kept, block, contexts, now
                     )
                 ticks += 1
-                merge_due(rows, ticks)
+                merge_due(rows, ticks, np.float64(now))
                 if job.cancelled[0]:
                     return loss, decisions, predictions, (examples, ticks)
             for lane in range(block.sums.shape[1]):

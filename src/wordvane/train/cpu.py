@@ -1,19 +1,21 @@
 """The CPU backend: threads that sweep slices of the corpus over one shared matrix."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from queue import SimpleQueue
+from typing import NamedTuple
 
 import numpy as np
 
 from wordvane.corpus import sampling
 from wordvane.corpus.stream import Corpus
+from wordvane.kernels.cbow import Contexts
 from wordvane.kernels.outputs import Hierarchical, NegativeSampling
 from wordvane.kernels.rows import HotRows, Rows, merge
-from wordvane.kernels.sweep import Job, allocate_scratch, sweep
+from wordvane.kernels.sweep import Job, Scratch, allocate_scratch, sweep
 from wordvane.kernels.windows import Text
 from wordvane.parallel import map_in_order
 from wordvane.train.backend import Tally
-from wordvane.train.hot import choose_hot_rows
+from wordvane.train.hot import choose_hot_rows, warm_up_ids
 from wordvane.train.schedule import Schedule, Slice
 from wordvane.train.state import State
 
@@ -23,60 +25,58 @@ _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sente
 class CpuBackend:
     def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
         self._job = _make_job(state, corpus)
-        hot = choose_hot_rows(state, schedule)
+        hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
+        no_copies = Rows.allocate(state.weights, HotRows.none(len(state.weights)))
+        width = state.weights.shape[1]
         self.workers = [
-            Worker(self._job, state, hot, corpus.longest_sentence) for _ in range(schedule.threads)
+            Worker(
+                self._job,
+                allocate_scratch(self._job, state.config.cbow, corpus.longest_sentence, width),
+                Rows.allocate(state.weights, hot),
+                no_copies,
+                warm_up,
+            )
+            for _ in range(schedule.threads)
         ]
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         idle: SimpleQueue[Worker] = SimpleQueue()
         for worker in self.workers:
-            worker.stale = True
             idle.put(worker)
 
         def train_slice(piece: Slice) -> Tally:
             worker = idle.get()
             try:
-                worker.begin(piece)
-                tally = worker.advance(piece)
-                worker.merge()
-                return tally
+                return sum(worker.train(piece), Tally())
             finally:
                 idle.put(worker)
 
-        return map_in_order(
-            train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True)
-        )
+        return map_in_order(train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True))
 
 
-class Worker:
+class Worker(NamedTuple):
     """One thread's rows and working memory."""
 
-    def __init__(self, job: Job, state: State, hot: HotRows, longest_sentence: int) -> None:
-        self._job = job
-        self._rows = Rows.allocate(state.weights, hot)
-        self._scratch = allocate_scratch(
-            job, state.config.cbow, longest_sentence, state.weights.shape[1]
-        )
-        self._clock = 0, 0
-        self.stale = True  # the others have gone on since its last merge
+    job: Job
+    scratch: tuple[Scratch, Contexts | None]
+    rows: Rows
+    warm_up_rows: Rows
+    warm_up_ids: int
 
-    def begin(self, piece: Slice) -> None:
-        if self.stale:
-            self.merge()
+    def train(self, piece: Slice, ids_per_turn: int | None = None) -> Iterator[Tally]:
+        """Train on a slice, pausing after each turn. It starts from the shared rows and ends in them."""
+        rows = self.warm_up_rows if piece.done < self.warm_up_ids else self.rows
+        rows.refresh()
         # Slices far apart on the clock draw different negatives, and merge at different moments.
         moment = piece.start * 0x9E3779B1 % (1 << 44)
-        self._clock = moment, moment >> 16
-
-    def advance(self, piece: Slice) -> Tally:
-        loss, decisions, predictions, self._clock = sweep(
-            self._job, self._rows, *self._scratch, *piece, self._clock
-        )
-        return Tally(piece.stop - piece.start, loss, round(decisions), predictions)
-
-    def merge(self) -> None:
-        merge(self._rows, len(self._rows.private))
-        self.stale = False
+        clock = moment, moment >> 16
+        turn = ids_per_turn or piece.stop - piece.start
+        for start in range(piece.start, piece.stop, turn):
+            stop, rate = min(start + turn, piece.stop), piece.rate + piece.slope * (start - piece.start)
+            loss, decisions, predictions, clock = sweep(self.job, rows, *self.scratch, start, stop, rate, piece.slope, piece.seed, clock)
+            yield Tally(stop - start, loss, round(decisions), predictions)
+        if len(rows.private):
+            merge(rows, len(rows.private), piece.rate)
 
 
 def _make_job(state: State, corpus: Corpus) -> Job:

@@ -28,6 +28,7 @@ class Slice(NamedTuple):
     rate: float  # at `start`
     slope: float  # the rate's change for each id
     seed: int  # the same for a whole epoch
+    done: int  # ids that come before it in the run
 
 
 @dataclass(frozen=True)
@@ -57,4 +58,5 @@ class Schedule:
         seed = int(np.random.default_rng([self.seed, 1 + epoch]).integers(1 << 63))
         for start in range(0, self.length, self.slice_length):
             stop = min(start + self.slice_length, self.length)
-            yield Slice(start, stop, self.rate_at(epoch * self.length + start), self.slope, seed)
+            done = epoch * self.length + start
+            yield Slice(start, stop, self.rate_at(done), self.slope, seed, done)
