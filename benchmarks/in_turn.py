@@ -6,6 +6,8 @@ This shows the quality that many cores would give, though not their speed.
 import itertools
 from collections.abc import Generator, Iterable, Iterator
 
+import numpy as np
+
 from wordvane.corpus.stream import Corpus
 from wordvane.train.backend import Tally
 from wordvane.train.config import Config
@@ -27,7 +29,13 @@ class InTurnBackend(CpuBackend):
 
 def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
     for piece in queue:
-        yield from worker.train(piece, TURN)
+        rows, rate = worker.begin(piece), piece.rate
+        for first, last in piece.ranges.tolist():
+            for start in range(first, last, TURN):
+                stop = min(start + TURN, last)
+                yield worker.advance(rows, piece._replace(ranges=np.array([[start, stop]]), rate=rate))
+                rate += piece.slope * (stop - start)
+        rows.merge_all(piece.rate)
 
 
 def train_in_turn(corpus: Corpus, config: Config, threads: int) -> State:

@@ -45,6 +45,9 @@ class Rows(NamedTuple):
         self.shared.take(self.hot.indices, axis=0, out=self.base, mode="clip")  # "clip" needs no buffer
         self.private[:] = self.base
 
+    def merge_all(self, rate: float) -> None:
+        merge(self, len(self.private), rate)
+
 
 @inline
 def locate(rows: Rows, index: int) -> Row:

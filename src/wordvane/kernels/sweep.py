@@ -1,4 +1,4 @@
-"""The CPU kernel's entry point: one thread's pass over a range of ids."""
+"""The CPU kernel's entry point: one thread's pass over ranges of ids."""
 
 from typing import NamedTuple
 
@@ -10,10 +10,13 @@ from wordvane.kernels.block import TILE, Block
 from wordvane.kernels.cbow import Contexts, train_cbow
 from wordvane.kernels.outputs import Batch, Hierarchical, NegativeSampling, choose_outputs
 from wordvane.kernels.rows import Rows, merge_due
+from wordvane.kernels.simd import LINE, aligned_zeros
 from wordvane.kernels.skipgram import WIDEST, train_skip_gram
 from wordvane.kernels.windows import STRETCH, Kept, Text, list_examples, subsample
 
 GROUP = 16  # examples in one tick of the clock that merges hot rows; CBOW steps them together
+_EXAMPLES, _TICKS = range(2)
+_LOSS, _DECISIONS, _PREDICTIONS = range(3)
 
 
 class Job(NamedTuple):
@@ -31,6 +34,8 @@ class Scratch(NamedTuple):
     kept: Kept
     batch: Batch
     block: Block
+    clock: NDArray[np.int64]  # examples, which number the negatives' draws, and ticks
+    totals: NDArray[np.float64]  # loss, decisions and predictions
 
 
 def allocate_scratch(
@@ -41,7 +46,9 @@ def allocate_scratch(
     kept = Kept.allocate(min(job.text.window, longest_sentence), width)
     batch = Batch.allocate(most_tiles, job.sampling.fresh, width)
     contexts = Contexts.allocate(GROUP, most_tiles, len(kept.words), width) if cbow else None
-    return Scratch(kept, batch, Block.allocate(WIDEST * most_tiles, width)), contexts
+    block = Block.allocate(WIDEST * most_tiles, width)
+    clock, totals = aligned_zeros(2, LINE)  # each on a cache line of its own
+    return Scratch(kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:3]), contexts
 
 
 @kernel
@@ -50,45 +57,38 @@ def sweep(
     rows: Rows,
     scratch: Scratch,
     contexts: Contexts | None,
-    start: int,
-    stop: int,
+    ranges: NDArray[np.int64],
     rate: float,
     slope: float,
     seed: int,
-    clock: tuple[int, int],
-) -> tuple[float, float, int, tuple[int, int]]:
-    """Train on the centres in ids[start:stop], at `rate` plus `slope` for each id passed.
+) -> None:
+    """Train on the centres in each range of ids, at a rate that changes by `slope` for each id.
 
-    Without `contexts` the model is skip-gram, and Numba compiles only the model in use. The clock
-    counts examples and ticks. Return the loss, the decisions, the predictions and the new clock.
+    Without `contexts` the model is skip-gram, and Numba compiles only the model in use.
     """
-    kept, batch, block = scratch
-    examples, ticks = clock
-    loss, decisions, predictions = 0.0, 0.0, 0
-    for at in range(start, stop, STRETCH):
-        centre, last = subsample(job.text, seed, at, min(at + STRETCH, stop), kept, rows)
-        now = np.float32(rate + slope * (at - start))
-        cursor = centre, 0, 0, -1
-        while cursor[0] < last:
-            count, cursor = list_examples(
-                kept, cursor, last, WIDEST if contexts is None else len(kept.words), batch.examples
-            )
-            choose_outputs(batch, count, kept, job.tree, job.sampling, rows, ~seed, examples)
-            examples += count
-            for first in range(0, count, GROUP):
-                if contexts is None:
-                    predictions += train_skip_gram(
-                        batch, first, min(first + GROUP, count), kept, block, now
-                    )
-                else:
-                    predictions += train_cbow(
-                        batch, first, min(first + GROUP, count), kept, block, contexts, now
-                    )
-                ticks += 1
-                merge_due(rows, ticks, np.float64(now))
-                if job.cancelled[0]:
-                    return loss, decisions, predictions, (examples, ticks)
-            for lane in range(block.sums.shape[1]):
-                loss, decisions = loss + block.sums[0, lane], decisions + block.sums[1, lane]
-                block.sums[0, lane] = block.sums[1, lane] = 0
-    return loss, decisions, predictions, (examples, ticks)
+    kept, batch, block, clock, totals = scratch
+    widest = WIDEST if contexts is None else len(kept.words)
+    for passage in range(len(ranges)):
+        for start in range(ranges[passage, 0], ranges[passage, 1], STRETCH):
+            stop = min(start + STRETCH, ranges[passage, 1])
+            centre, last = subsample(job.text, seed, start, stop, kept, rows)
+            cursor = centre, 0, 0, -1
+            while cursor[0] < last:
+                count, cursor = list_examples(kept, cursor, last, widest, batch.examples)
+                choose_outputs(batch, count, kept, job.tree, job.sampling, rows, ~seed, clock[_EXAMPLES])
+                clock[_EXAMPLES] += count
+                for first in range(0, count, GROUP):
+                    end = min(first + GROUP, count)
+                    if contexts is None:
+                        totals[_PREDICTIONS] += train_skip_gram(batch, first, end, kept, block, np.float32(rate))
+                    else:
+                        totals[_PREDICTIONS] += train_cbow(batch, first, end, kept, block, contexts, np.float32(rate))
+                    clock[_TICKS] += 1
+                    merge_due(rows, clock[_TICKS], rate)
+                    if job.cancelled[0]:
+                        return
+                for lane in range(block.sums.shape[1]):
+                    totals[_LOSS] += block.sums[0, lane]
+                    totals[_DECISIONS] += block.sums[1, lane]
+                    block.sums[0, lane] = block.sums[1, lane] = 0
+            rate += slope * (stop - start)

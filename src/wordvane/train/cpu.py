@@ -1,6 +1,6 @@
 """The CPU backend: threads that sweep slices of the corpus over one shared matrix."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from queue import SimpleQueue
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from wordvane.corpus import sampling
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.cbow import Contexts
 from wordvane.kernels.outputs import Hierarchical, NegativeSampling
-from wordvane.kernels.rows import HotRows, Rows, merge
+from wordvane.kernels.rows import HotRows, Rows
 from wordvane.kernels.sweep import Job, Scratch, allocate_scratch, sweep
 from wordvane.kernels.windows import Text
 from wordvane.parallel import map_in_order
@@ -31,7 +31,7 @@ class CpuBackend:
         self.workers = [
             Worker(
                 self._job,
-                allocate_scratch(self._job, state.config.cbow, corpus.longest_sentence, width),
+                *allocate_scratch(self._job, state.config.cbow, corpus.longest_sentence, width),
                 Rows.allocate(state.weights, hot),
                 no_copies,
                 warm_up,
@@ -47,7 +47,7 @@ class CpuBackend:
         def train_slice(piece: Slice) -> Tally:
             worker = idle.get()
             try:
-                return sum(worker.train(piece), Tally())
+                return worker.train(piece)
             finally:
                 idle.put(worker)
 
@@ -58,25 +58,32 @@ class Worker(NamedTuple):
     """One thread's rows and working memory."""
 
     job: Job
-    scratch: tuple[Scratch, Contexts | None]
+    scratch: Scratch
+    contexts: Contexts | None
     rows: Rows
     warm_up_rows: Rows
     warm_up_ids: int
 
-    def train(self, piece: Slice, ids_per_turn: int | None = None) -> Iterator[Tally]:
-        """Train on a slice, pausing after each turn. It starts from the shared rows and ends in them."""
+    def train(self, piece: Slice) -> Tally:
+        rows = self.begin(piece)
+        tally = self.advance(rows, piece)
+        rows.merge_all(piece.rate)
+        return tally
+
+    def begin(self, piece: Slice) -> Rows:
+        """Nothing carries over from earlier slices, so it does not matter which worker takes one."""
+        # Slices far apart on the clock draw different negatives, and merge at different moments.
+        moment = piece.done * 0x9E3779B1 % (1 << 44)
+        self.scratch.clock[:] = moment, moment >> 16
         rows = self.warm_up_rows if piece.done < self.warm_up_ids else self.rows
         rows.refresh()
-        # Slices far apart on the clock draw different negatives, and merge at different moments.
-        moment = piece.start * 0x9E3779B1 % (1 << 44)
-        clock = moment, moment >> 16
-        turn = ids_per_turn or piece.stop - piece.start
-        for start in range(piece.start, piece.stop, turn):
-            stop, rate = min(start + turn, piece.stop), piece.rate + piece.slope * (start - piece.start)
-            loss, decisions, predictions, clock = sweep(self.job, rows, *self.scratch, start, stop, rate, piece.slope, piece.seed, clock)
-            yield Tally(stop - start, loss, round(decisions), predictions)
-        if len(rows.private):
-            merge(rows, len(rows.private), piece.rate)
+        return rows
+
+    def advance(self, rows: Rows, piece: Slice) -> Tally:
+        self.scratch.totals.fill(0)
+        sweep(self.job, rows, self.scratch, self.contexts, piece.ranges, piece.rate, piece.slope, piece.seed)
+        loss, decisions, predictions = self.scratch.totals.tolist()
+        return Tally(piece.length, loss, round(decisions), round(predictions))
 
 
 def _make_job(state: State, corpus: Corpus) -> Job:
