@@ -33,7 +33,9 @@ def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
         for first, last in piece.ranges.tolist():
             for start in range(first, last, TURN):
                 stop = min(start + TURN, last)
-                yield worker.advance(rows, piece._replace(ranges=np.array([[start, stop]]), rate=rate))
+                yield worker.advance(
+                    rows, piece._replace(ranges=np.array([[start, stop]]), rate=rate)
+                )
                 rate += piece.slope * (stop - start)
         rows.merge_all(piece.rate)
 

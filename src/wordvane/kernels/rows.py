@@ -42,7 +42,9 @@ class Rows(NamedTuple):
 
     def refresh(self) -> None:
         """Start the copies again from the shared rows."""
-        self.shared.take(self.hot.indices, axis=0, out=self.base, mode="clip")  # "clip" needs no buffer
+        self.shared.take(
+            self.hot.indices, axis=0, out=self.base, mode="clip"
+        )  # "clip" needs no buffer
         self.private[:] = self.base
 
     def merge_all(self, rate: float) -> None:

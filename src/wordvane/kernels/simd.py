@@ -30,8 +30,8 @@ LINE = 16  # values in a cache line; rows are padded to whole lines
 _F32, _I32 = ir.FloatType(), ir.IntType(32)
 
 
-def padded(size: int) -> int:
-    return -(-size // LINE) * LINE
+def round_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
 
 
 def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from wordvane.kernels.block import TILE, Block
 from wordvane.kernels.cbow import Contexts, train_cbow
 from wordvane.kernels.outputs import Batch, Hierarchical, NegativeSampling, choose_outputs
 from wordvane.kernels.rows import Rows, merge_due
-from wordvane.kernels.simd import LINE, aligned_zeros
+from wordvane.kernels.simd import LANES, LINE, aligned_zeros, round_up
 from wordvane.kernels.skipgram import WIDEST, train_skip_gram
 from wordvane.kernels.windows import STRETCH, Kept, Text, list_examples, subsample
 
@@ -39,8 +39,9 @@ class Scratch(NamedTuple):
 
 
 def allocate_scratch(
-    job: Job, cbow: bool, longest_sentence: int, width: int
+    job: Job, cbow: bool, longest_sentence: int, size: int
 ) -> tuple[Scratch, Contexts | None]:
+    width = round_up(size, LANES)
     deepest = int(np.diff(job.tree.starts).max(initial=0))
     most_tiles = (deepest + len(job.sampling.lags)) // TILE + 1
     kept = Kept.allocate(min(job.text.window, longest_sentence), width)
@@ -48,7 +49,9 @@ def allocate_scratch(
     contexts = Contexts.allocate(GROUP, most_tiles, len(kept.words), width) if cbow else None
     block = Block.allocate(WIDEST * most_tiles, width)
     clock, totals = aligned_zeros(2, LINE)  # each on a cache line of its own
-    return Scratch(kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:3]), contexts
+    return Scratch(
+        kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:3]
+    ), contexts
 
 
 @kernel
@@ -75,14 +78,20 @@ def sweep(
             cursor = centre, 0, 0, -1
             while cursor[0] < last:
                 count, cursor = list_examples(kept, cursor, last, widest, batch.examples)
-                choose_outputs(batch, count, kept, job.tree, job.sampling, rows, ~seed, clock[_EXAMPLES])
+                choose_outputs(
+                    batch, count, kept, job.tree, job.sampling, rows, ~seed, clock[_EXAMPLES]
+                )
                 clock[_EXAMPLES] += count
                 for first in range(0, count, GROUP):
                     end = min(first + GROUP, count)
                     if contexts is None:
-                        totals[_PREDICTIONS] += train_skip_gram(batch, first, end, kept, block, np.float32(rate))
+                        totals[_PREDICTIONS] += train_skip_gram(
+                            batch, first, end, kept, block, np.float32(rate)
+                        )
                     else:
-                        totals[_PREDICTIONS] += train_cbow(batch, first, end, kept, block, contexts, np.float32(rate))
+                        totals[_PREDICTIONS] += train_cbow(
+                            batch, first, end, kept, block, contexts, np.float32(rate)
+                        )
                     clock[_TICKS] += 1
                     merge_due(rows, clock[_TICKS], rate)
                     if job.cancelled[0]:

@@ -27,11 +27,12 @@ class CpuBackend:
         self._job = _make_job(state, corpus)
         hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
         no_copies = Rows.allocate(state.weights, HotRows.none(len(state.weights)))
-        width = state.weights.shape[1]
         self.workers = [
             Worker(
                 self._job,
-                *allocate_scratch(self._job, state.config.cbow, corpus.longest_sentence, width),
+                *allocate_scratch(
+                    self._job, state.config.cbow, corpus.longest_sentence, state.config.size
+                ),
                 Rows.allocate(state.weights, hot),
                 no_copies,
                 warm_up,
@@ -51,7 +52,9 @@ class CpuBackend:
             finally:
                 idle.put(worker)
 
-        return map_in_order(train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True))
+        return map_in_order(
+            train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True)
+        )
 
 
 class Worker(NamedTuple):
@@ -81,7 +84,16 @@ class Worker(NamedTuple):
 
     def advance(self, rows: Rows, piece: Slice) -> Tally:
         self.scratch.totals.fill(0)
-        sweep(self.job, rows, self.scratch, self.contexts, piece.ranges, piece.rate, piece.slope, piece.seed)
+        sweep(
+            self.job,
+            rows,
+            self.scratch,
+            self.contexts,
+            piece.ranges,
+            piece.rate,
+            piece.slope,
+            piece.seed,
+        )
         loss, decisions, predictions = self.scratch.totals.tolist()
         return Tally(piece.length, loss, round(decisions), round(predictions))
 

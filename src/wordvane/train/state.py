@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wordvane.corpus.huffman import HuffmanTree, huffman_tree
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
-from wordvane.kernels.simd import aligned_zeros, padded
+from wordvane.kernels.simd import LINE, aligned_zeros, round_up
 from wordvane.machine import usable_memory
 from wordvane.train.config import Config
 
@@ -35,10 +35,11 @@ class State:
         rows = words + (words - 1) * config.hs + words * (config.negative > 0)
         _check_memory(rows, config.size, words)
         tree = huffman_tree(vocabulary.counts) if config.hs else None
-        state = cls(config, vocabulary, tree, aligned_zeros(rows, padded(config.size)))
+        state = cls(config, vocabulary, tree, aligned_zeros(rows, round_up(config.size, LINE)))
         random = np.random.default_rng([config.seed, 0])
-        for part in np.array_split(state.vectors, state.vectors.size // _VALUES_PER_DRAW + 1):
-            part[:] = (2 * random.random(part.shape, np.float32) - 1) / config.size
+        _scatter(state.vectors, 1 / config.size, random)
+        # Starting these at zero, as other tools do, wastes the first part of a run on growing them.
+        _scatter(state.weights[state.first_output :, : config.size], config.size**-0.5, random)
         return state
 
     @property
@@ -54,8 +55,14 @@ class State:
         return self.first_node + (len(self.tree.weights) if self.tree else 0)
 
 
+def _scatter(matrix: NDArray[np.float32], limit: float, random: np.random.Generator) -> None:
+    """Fill evenly within +-limit, a part at a time to spare memory."""
+    for part in np.array_split(matrix, matrix.size // _VALUES_PER_DRAW + 1):
+        part[:] = (random.random(part.shape, np.float32) - 0.5) * (2 * limit)
+
+
 def _check_memory(rows: int, size: int, words: int) -> None:
-    needed, usable = 4 * rows * padded(size), usable_memory()
+    needed, usable = 4 * rows * round_up(size, LINE), usable_memory()
     if needed > usable:
         raise SettingError(
             f"`size` {size} with {words} words needs {needed // 10**6:,} MB of memory, and "
