@@ -40,7 +40,7 @@ class Block(NamedTuple):
     gradients: NDArray[np.float32]  # for each pair, its scores and then its g
     signs: NDArray[np.float32]  # laid out like `gradients`
     sums: NDArray[np.float32]  # lane by lane, the loss and the number of decisions
-    zero: NDArray[np.float32]  # one row, never written
+    zero: NDArray[np.float32]  # one row, never written; its length is the width of every loop
 
     @classmethod
     def allocate(cls, pairs: int, width: int) -> "Block":
@@ -61,16 +61,14 @@ def score(
     inputs: tuple[Row, Row],
     tiles: tuple[Tile, Tile],
     signs: tuple[Row, Row],
-    width: int,
 ) -> None:
     """Score this pair and the next. Twelve sums at once keep the multipliers busy."""
-    low = high = simd.zeros_like(tiles[0])
+    sums = simd.zeros_like(tiles[0]), simd.zeros_like(tiles[1])
     column = 0
-    while column < width:
-        low = fma(load(inputs[0], column), load(tiles[0], column), low)
-        high = fma(load(inputs[1], column), load(tiles[1], column), high)
+    while column < block.zero.shape[1]:
+        sums = simd.add_products(sums, load(inputs, column), tiles, column)
         column = next_column(column)
-    store(address(block.gradients, pair), 0, simd.lane_sums(low, high))
+    store(address(block.gradients, pair), 0, simd.lane_sums(sums[0], sums[1]))
     store(address(block.signs, pair), 0, simd.load_halves(signs[0], signs[1], tiles[0]))
 
 
@@ -115,11 +113,11 @@ def _chance_wrong_and_loss(margin: Vector) -> tuple[Vector, Vector]:
 
 @inline
 def update_inputs_and_tile(
-    block: Block, inputs: int, first_pair: int, tile: Tile, upcoming: Tile, width: int
+    block: Block, inputs: int, first_pair: int, tile: Tile, upcoming: Tile
 ) -> None:
     """Step the block's first `inputs` rows and their shared tile, and fetch `upcoming` meanwhile."""
     column = 0
-    while column < width:
+    while column < block.zero.shape[1]:
         simd.prefetch(upcoming, column)
         outputs, steps = load(tile, column), simd.zeros_like(tile)
         for i in range(inputs):
@@ -133,18 +131,12 @@ def update_inputs_and_tile(
 
 @inline
 def update_tile(
-    block: Block,
-    pair: int,
-    hidden: Row,
-    error: tuple[Row, Row],
-    tile: Tile,
-    upcoming: Tile,
-    width: int,
+    block: Block, pair: int, hidden: Row, error: tuple[Row, Row], tile: Tile, upcoming: Tile
 ) -> None:
     """Step a tile that has one input. That input's step, added to error[0], is left in error[1]."""
     g = take(block.gradients, pair, tile)
     column = 0
-    while column < width:
+    while column < block.zero.shape[1]:
         simd.prefetch(upcoming, column)
         outputs = simd.add_to(tile, column, g, load(hidden, column))
         store(error[1], column, simd.weighted_sum(g, outputs, load(error[0], column)))

@@ -51,14 +51,14 @@ def train_cbow(
     batch: Batch, first: int, last: int, kept: Kept, block: Block, contexts: Contexts, rate: float
 ) -> int:
     """Train on the batch's examples from first to last, and return the number of predictions."""
-    zero, width = address(block.zero, 0), block.zero.shape[1]
+    zero = address(block.zero, 0)
     examples, start = batch.examples[first:last], batch.starts[first]
     begin, end, tiles = len(kept.words), 0, 0
     for example in range(len(examples)):
         low, high, _ = take(examples, example, SPAN)
         begin, end = min(begin, low), max(end, high)
         contexts.shares[np.uint64(example)] = np.float32(1) / np.float32(high - low - 1)
-        while start + tiles * TILE < batch.starts[np.uint64(first + example + 1)]:
+        while start + tiles * TILE < batch.stops[np.uint64(first + example)]:
             contexts.owners[np.uint64(tiles)] = example
             tiles += 1
     _average(examples, kept, begin, end, contexts)
@@ -74,7 +74,7 @@ def train_cbow(
                 address(batch.signs, at),
                 address(batch.signs, at + TILE) if pair + 1 < pairs else zero,
             )
-            score(block, pair, means, both_tiles, signs, width)
+            score(block, pair, means, both_tiles, signs)
         logistic(block, pairs, rate)
         for pair in range(pairs):
             at, owner = start + (done + pair) * TILE, contexts.owners[np.uint64(done + pair)]
@@ -85,7 +85,7 @@ def train_cbow(
             error = address(contexts.errors, owner)
             so_far = error if owner == previous else zero
             update_tile(
-                block, pair, address(contexts.means, owner), (so_far, error), tile, upcoming, width
+                block, pair, address(contexts.means, owner), (so_far, error), tile, upcoming
             )
             previous = owner
     _hand_back(examples, kept, begin, end, contexts, zero)

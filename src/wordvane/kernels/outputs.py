@@ -44,10 +44,11 @@ class NegativeSampling(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Example e's outputs are rows[starts[e] : starts[e + 1]], padded to whole tiles."""
+    """Example e's outputs are rows[starts[e] : stops[e]], and padded to whole tiles."""
 
     examples: NDArray[np.int64]
     starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
     rows: NDArray[np.int64]
     signs: NDArray[np.float32]
     draws: NDArray[np.int64]
@@ -60,7 +61,8 @@ class Batch(NamedTuple):
         padding = aligned_zeros(TILE, width)
         return cls(
             examples=np.zeros((examples, 3), np.int64),
-            starts=np.zeros(examples + 1, np.int64),
+            starts=np.zeros(examples, np.int64),
+            stops=np.zeros(examples, np.int64),
             rows=np.full(outputs, padding.ctypes.data, np.int64),
             signs=np.zeros(outputs, np.float32),
             draws=np.zeros((examples + SPACING * (REUSE - 1)) * fresh, np.int64),
@@ -89,18 +91,19 @@ def choose_outputs(
     at = 0
     for example in range(count):
         word = _centre_word(batch, example, kept)
+        batch.starts[np.uint64(example)] = at
         if len(tree.turns):
             at = _add_path(batch, at, tree, rows, word)
         if len(sampling.lags):
             at = _add_negatives(
                 batch, at, sampling, locate(rows, sampling.first_row + word), example
             )
+        batch.stops[np.uint64(example)] = at
         extra = np.int64(np.uint64(at) % np.uint64(TILE))
         if extra:
             for k in range(TILE - 1):
                 _put(batch, at + k, address(batch.padding, k), 0.0)
             at += TILE - extra
-        batch.starts[np.uint64(example + 1)] = at
 
 
 @inline

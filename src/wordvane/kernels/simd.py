@@ -7,6 +7,7 @@ and code over it is unrolled. LLVM lowers the vectors to whatever the processor 
 A row is the address of its first value, so that shared and private rows mix in one list.
 """
 
+import itertools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -265,6 +266,25 @@ def weighted_sum(context: Any, weights: Any, vectors: Any, start: Any) -> Any:
         return total
 
     return _NATIVE(weights, vectors, start), generate
+
+
+@intrinsic
+def add_products(context: Any, sums: Any, vectors: Any, tiles: Any, column: Any) -> Any:
+    """For both h of 0 and 1, fma(vectors[h], load(tiles[h], column), sums[h]).
+
+    It goes row by row, so that when the tiles are the same, one loaded row at a time needs a register.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        totals = values[0]
+        for k, h in itertools.product(range(len(tiles.dtype)), range(2)):
+            pointer = _pointer(builder, builder.extract_value(values[2], [h, k]), values[3])
+            factors = builder.extract_value(values[1], h), builder.load(pointer, align=4)
+            total = _math("fmuladd")(builder, *factors, builder.extract_value(totals, [h, k]))
+            totals = builder.insert_value(totals, total, [h, k])
+        return totals
+
+    return sums(sums, vectors, tiles, types.intp), generate
 
 
 HALF = 8  # the scores of two tiles share one vector, with this many lanes each

@@ -3,7 +3,15 @@
 import numpy as np
 
 from wordvane.jit import inline
-from wordvane.kernels.block import TILE, WHOLE_TILE, Block, logistic, score, update_inputs_and_tile
+from wordvane.kernels.block import (
+    TILE,
+    WHOLE_TILE,
+    Block,
+    Tile,
+    logistic,
+    score,
+    update_inputs_and_tile,
+)
 from wordvane.kernels.outputs import Batch
 from wordvane.kernels.simd import address, prefetch_row, take
 from wordvane.kernels.windows import SPAN, Kept, context_size
@@ -11,8 +19,9 @@ from wordvane.kernels.windows import SPAN, Kept, context_size
 # The most words that step together. A wider window goes in pieces, each with its own negatives,
 # so an output row never takes many steps from one stale score.
 WIDEST = 16
+_HALF_TILE = WHOLE_TILE[: TILE // 2]
 _WORDS_AHEAD = 8
-_TILES_AHEAD = 2
+_TILES_AHEAD = 4
 
 
 @inline
@@ -20,32 +29,42 @@ def train_skip_gram(
     batch: Batch, first: int, last: int, kept: Kept, block: Block, rate: float
 ) -> int:
     """Train on the batch's examples from first to last, and return the number of predictions."""
-    zero, width = address(block.zero, 0), block.zero.shape[1]
     predictions = 0
     for example in range(first, last):
         low, high, centre = take(batch.examples, example, SPAN)
-        start, stop = take(batch.starts, example, (0, 0))
-        prefetch_row(kept.inputs[np.uint64(centre + _WORDS_AHEAD)], width)
+        start, stop = batch.starts[np.uint64(example)], batch.stops[np.uint64(example)]
+        prefetch_row(kept.inputs[np.uint64(centre + _WORDS_AHEAD)], block.zero.shape[1])
         inputs = context_size(low, high, centre)
         skipped = centre if centre >= low else high
         for i in range(inputs):
             block.inputs[np.uint64(i)] = kept.inputs[np.uint64(low + i + (low + i >= skipped))]
-        block.inputs[np.uint64(inputs)] = zero
-        pairs = 0
-        for at in range(start, stop, TILE):
-            tile, signs = take(batch.rows, at, WHOLE_TILE), address(batch.signs, at)
-            for i in range(0, inputs, 2):
-                both_signs = signs, signs if i + 1 < inputs else zero
-                score(block, pairs, take(block.inputs, i, (0, 0)), (tile, tile), both_signs, width)
-                pairs += 2
-        logistic(block, pairs, rate)
-        pairs = 0
-        for at in range(start, stop, TILE):
-            tile, upcoming = (
-                take(batch.rows, at, WHOLE_TILE),
-                take(batch.rows, at + _TILES_AHEAD * TILE, WHOLE_TILE),
-            )
-            update_inputs_and_tile(block, inputs, pairs, tile, upcoming, width)
-            pairs += inputs + (inputs & 1)
+        block.inputs[np.uint64(inputs)] = address(block.zero, 0)
+        pairs = inputs + (inputs & 1)  # for each tile
+        # Paths come in every length, so a last tile that is half padding is taken as a half tile.
+        whole = (stop - start + len(_HALF_TILE) - 1) // TILE
+        rest = start + whole * TILE
+        for tile in range(whole):
+            _score(batch, start + tile * TILE, WHOLE_TILE, block, inputs, tile * pairs)
+        if rest < stop:
+            _score(batch, rest, _HALF_TILE, block, inputs, whole * pairs)
+        logistic(block, (whole + (rest < stop)) * pairs, rate)
+        for tile in range(whole):
+            _update(batch, start + tile * TILE, WHOLE_TILE, block, inputs, tile * pairs)
+        if rest < stop:
+            _update(batch, rest, _HALF_TILE, block, inputs, whole * pairs)
         predictions += inputs
     return predictions
+
+
+@inline
+def _score(batch: Batch, at: int, shape: Tile, block: Block, inputs: int, first_pair: int) -> None:
+    tile, signs = take(batch.rows, at, shape), address(batch.signs, at)
+    for i in range(0, inputs, 2):
+        both_signs = signs, signs if i + 1 < inputs else address(block.zero, 0)
+        score(block, first_pair + i, take(block.inputs, i, (0, 0)), (tile, tile), both_signs)
+
+
+@inline
+def _update(batch: Batch, at: int, shape: Tile, block: Block, inputs: int, first_pair: int) -> None:
+    upcoming = take(batch.rows, at + _TILES_AHEAD * TILE, WHOLE_TILE)
+    update_inputs_and_tile(block, inputs, first_pair, take(batch.rows, at, shape), upcoming)
