@@ -19,6 +19,8 @@ from wordvane.kernels.windows import SPAN, Kept
 
 _PAIRS = 8  # in one block: few enough that its rows are still in the first cache for the update
 _WORDS_AHEAD = 21
+_MOST_PUSH = 0.8  # the rate times the errors that move a mean in one step
+_BUCKETS = 1 << 11
 
 
 class Contexts(NamedTuple):
@@ -26,6 +28,7 @@ class Contexts(NamedTuple):
     errors: NDArray[np.float32]
     shares: NDArray[np.float32]  # one over the number of context words
     owners: NDArray[np.int64]  # for each tile of the group, its example
+    seen: NDArray[np.int32]  # counts of words, in buckets; zero between uses
     # For each word that the group spans:
     own_errors: NDArray[np.int64]  # the error of the example whose centre it is, or zeros
     sums: NDArray[np.float32]  # one vector of columns, summed over the words before it
@@ -40,6 +43,7 @@ class Contexts(NamedTuple):
             errors=aligned_zeros(group, width),
             shares=aligned_zeros(1, group)[0],
             owners=np.zeros(group * most_tiles + 1, np.int64),
+            seen=np.zeros(_BUCKETS, np.int32),
             own_errors=np.zeros(words, np.int64),
             sums=aligned_zeros(words, LANES),
             edges=aligned_zeros(words, LANES),
@@ -51,12 +55,52 @@ def train_cbow(
     batch: Batch, first: int, last: int, kept: Kept, block: Block, contexts: Contexts, rate: float
 ) -> int:
     """Train on the batch's examples from first to last, and return the number of predictions."""
-    zero = address(block.zero, 0)
-    examples, start = batch.examples[first:last], batch.starts[first]
-    begin, end, tiles = len(kept.words), 0, 0
+    together = _safe_together(batch.examples[first:last], kept, contexts.seen, rate)
+    for start in range(first, last, together):
+        _step(batch, start, min(start + together, last), kept, block, contexts, rate)
+    return last - first
+
+
+@inline
+def _safe_together(
+    examples: NDArray[np.int64], kept: Kept, seen: NDArray[np.int32], rate: float
+) -> int:
+    """How many of the examples may step from the same weights.
+
+    One example's error moves another's mean once for each pair of equal words in their contexts,
+    over the context's size. Text that repeats itself would overshoot, so it takes smaller steps.
+    """
+    begin, end, words = _extent(examples)
+    equal_pairs = 0
+    for word in kept.words[begin:end]:
+        seen[word & (_BUCKETS - 1)] += 1
+    for word in kept.words[begin:end]:
+        equal_pairs += seen[word & (_BUCKETS - 1)] ** 2
+        seen[word & (_BUCKETS - 1)] = 0
+    push = rate * words / len(examples) * equal_pairs / (end - begin) ** 2
+    return int(max(1.0, min(float(len(examples)), _MOST_PUSH / push)))
+
+
+@inline
+def _extent(examples: NDArray[np.int64]) -> tuple[int, int, int]:
+    """The range of words that the examples span, and the total size of their contexts."""
+    begin, end, words = examples[0, 0], 0, 0
     for example in range(len(examples)):
         low, high, _ = take(examples, example, SPAN)
-        begin, end = min(begin, low), max(end, high)
+        begin, end, words = min(begin, low), max(end, high), words + high - low - 1
+    return begin, end, words
+
+
+@inline
+def _step(
+    batch: Batch, first: int, last: int, kept: Kept, block: Block, contexts: Contexts, rate: float
+) -> None:
+    zero = address(block.zero, 0)
+    examples, start = batch.examples[first:last], batch.starts[first]
+    begin, end, _ = _extent(examples)
+    tiles = 0
+    for example in range(len(examples)):
+        low, high, _ = take(examples, example, SPAN)
         contexts.shares[np.uint64(example)] = np.float32(1) / np.float32(high - low - 1)
         while start + tiles * TILE < batch.stops[np.uint64(first + example)]:
             contexts.owners[np.uint64(tiles)] = example
@@ -89,7 +133,6 @@ def train_cbow(
             )
             previous = owner
     _hand_back(examples, kept, begin, end, contexts, zero)
-    return len(examples)
 
 
 @inline

@@ -16,12 +16,17 @@ from wordvane.kernels.outputs import Batch
 from wordvane.kernels.simd import address, prefetch_row, take
 from wordvane.kernels.windows import SPAN, Kept, context_size
 
-# The most words that step together. A wider window goes in pieces, each with its own negatives,
-# so an output row never takes many steps from one stale score.
 WIDEST = 16
+_MOST_PUSH = 0.6  # the rate times the words that push an output row from one score
 _HALF_TILE = WHOLE_TILE[: TILE // 2]
 _WORDS_AHEAD = 8
 _TILES_AHEAD = 4
+
+
+@inline
+def widest_step(rate: float, vocabulary: int) -> int:
+    """The most words that step together. A wider window goes in pieces, each with its own negatives."""
+    return int(max(2.0, min(float(min(WIDEST, vocabulary)), _MOST_PUSH / rate)))
 
 
 @inline

@@ -11,7 +11,7 @@ from wordvane.kernels.cbow import Contexts, train_cbow
 from wordvane.kernels.outputs import Batch, Hierarchical, NegativeSampling, choose_outputs
 from wordvane.kernels.rows import Rows, merge_due
 from wordvane.kernels.simd import LANES, LINE, aligned_zeros, round_up
-from wordvane.kernels.skipgram import WIDEST, train_skip_gram
+from wordvane.kernels.skipgram import WIDEST, train_skip_gram, widest_step
 from wordvane.kernels.windows import STRETCH, Kept, Text, list_examples, subsample
 
 GROUP = 16  # examples in one tick of the clock that merges hot rows; CBOW steps them together
@@ -70,11 +70,11 @@ def sweep(
     Without `contexts` the model is skip-gram, and Numba compiles only the model in use.
     """
     kept, batch, block, clock, totals = scratch
-    widest = WIDEST if contexts is None else len(kept.words)
     for passage in range(len(ranges)):
         for start in range(ranges[passage, 0], ranges[passage, 1], STRETCH):
             stop = min(start + STRETCH, ranges[passage, 1])
             centre, last = subsample(job.text, seed, start, stop, kept, rows)
+            widest = widest_step(rate, len(job.text.keep)) if contexts is None else len(kept.words)
             cursor = centre, 0, 0, -1
             while cursor[0] < last:
                 count, cursor = list_examples(kept, cursor, last, widest, batch.examples)
