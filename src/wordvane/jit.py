@@ -64,7 +64,8 @@ def _announce_compiling() -> None:
         logger.info("Compiling for this processor; later runs reuse the result from %s", folder)
     else:
         logger.warning(
-            "Compiling for this processor; set NUMBA_CACHE_DIR to a writable folder to do so only once"
+            "Compiling for this processor; "
+            "set NUMBA_CACHE_DIR to a writable folder to do so only once"
         )
 
 

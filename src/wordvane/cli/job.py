@@ -66,10 +66,12 @@ def _train(request: Request, corpus: Corpus) -> State:
     _summary(
         request,
         2,
-        f"Alpha: {request.config.start_rate * LAST_RATE:f}  Progress: 100.00%  Words/thread/sec: {speed:.2f}k",
+        f"Alpha: {request.config.start_rate * LAST_RATE:f}  "
+        f"Progress: 100.00%  Words/thread/sec: {speed:.2f}k",
     )
     logger.info(
-        "Trained %d vectors on %d words in %.1f s (epochs %d, threads %d); mean loss went from %.4f to %.4f",
+        "Trained %d vectors on %d words in %.1f s (epochs %d, threads %d); "
+        "mean loss went from %.4f to %.4f",
         *(
             len(state.vocabulary),
             corpus.words,
@@ -105,6 +107,6 @@ def _write_result(request: Request, state: State, file: BinaryIO) -> None:
 
 
 def _end_vector(size: int) -> NDArray[np.float32]:
-    """Small like an untrained vector, but never zero at six decimals, since readers divide by its length."""
+    """Small, but never zero at six decimals, since readers divide by its length."""
     signs = np.random.default_rng(0).choice([-1, 1], (1, size))
     return (signs * max(0.25 / size, 1e-5)).astype(np.float32)

@@ -1,4 +1,4 @@
-"""The commands' options. Those of training are declared once, for `word2vec` and `wordvane train`."""
+"""The commands' options. Those of training are declared once, for both of its commands."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields

@@ -52,7 +52,8 @@ def progress_bar(words: int, wanted: bool) -> Iterator[Callable[[Progress], None
             )
             bar.set_description_str(f"epoch {progress.epoch}/{progress.epochs}", refresh=False)
             bar.set_postfix_str(
-                f"{tqdm.format_sizeof(speed)} words/s, rate {progress.rate:.4f}, loss {progress.loss:.3f}",
+                f"{tqdm.format_sizeof(speed)} words/s, "
+                f"rate {progress.rate:.4f}, loss {progress.loss:.3f}",
                 refresh=False,
             )
             bar.update(min(progress.done - bar.n, 1 - bar.n))

@@ -20,7 +20,7 @@ _flags: dict[str, str] = {}  # the running command's flag for each setting
 
 
 class Command(click.Command):
-    """A command that suggests the right flag for a wrong one, and names settings by its own flags."""
+    """Suggests the right flag for a wrong one, and names settings by its own flags."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
@@ -30,7 +30,7 @@ class Command(click.Command):
 
 
 def _check_flags(args: Sequence[str], options: dict[str, click.Option], ctx: click.Context) -> None:
-    """Left to itself, click would read -mincount as -m, and take the next flag for a missing value."""
+    """Click alone would read -mincount as -m, and take the next flag for a missing value."""
     remaining = iter(args)
     for argument in remaining:
         flag, equals, _ = argument.partition("=")

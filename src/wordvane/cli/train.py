@@ -34,7 +34,8 @@ def train(output: Path, **values: Any) -> None:
     suffix = output.suffix.lower()
     if suffix not in _IS_BINARY:
         raise click.UsageError(
-            f"cannot tell a format from the name {output}; end it in .vec or .txt for text, or .bin for binary"
+            f"cannot tell a format from the name {output}; "
+            "end it in .vec or .txt for text, or .bin for binary"
         )
     request = Request.of(output=output, binary=_IS_BINARY[suffix], as_c_tool=False, **values)
 

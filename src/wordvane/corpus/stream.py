@@ -66,7 +66,8 @@ def encode_corpus(
         length, sentences, longest = _renumber_file(scratch, final)
         if not length:
             raise InputError(
-                f"no word of {name} is in the `read_vocab` file; give that corpus's own vocabulary, or none"
+                f"no word of {name} is in the `read_vocab` file; "
+                "give that corpus's own vocabulary, or none"
             )
         mapped = mmap.mmap(scratch.fileno(), 4 * length, access=mmap.ACCESS_READ)
     return Corpus(vocabulary, np.frombuffer(mapped, np.int32), sentences, longest)
@@ -98,7 +99,7 @@ def _renumber_file(scratch: BufferedRandom, final: NDArray[np.int32]) -> tuple[i
     length = sentences = longest = current = 0
     for position in range(0, scratch.tell(), buffer.nbytes):
         scratch.seek(position)
-        ids = buffer[: scratch.readinto(buffer) // 4]
+        ids = buffer[: scratch.readinto(buffer.data) // 4]
         kept, sentences, longest, current = _renumber(ids, final, sentences, longest, current)
         scratch.seek(4 * length)
         scratch.write(ids[:kept].data)
@@ -111,7 +112,7 @@ def _renumber_file(scratch: BufferedRandom, final: NDArray[np.int32]) -> tuple[i
 def _renumber(
     ids: NDArray[np.int32], final: NDArray[np.int32], sentences: int, longest: int, current: int
 ) -> tuple[int, int, int, int]:
-    """Renumber in place, without rare words and empty sentences. `current` is the open sentence's length."""
+    """Drop rare words and empty sentences, in place. `current` counts the open sentence's words."""
     kept = 0
     for id_ in ids:
         if id_ != END_ID:

@@ -28,7 +28,8 @@ def read_counts(path: Path) -> dict[str, int]:
                 counts[word] = int(count)
             case _:
                 raise InputError(
-                    f"{path}, line {number}: expected a word and its count, as `save_vocab` writes them, not {line[:40]!r}"
+                    f"{path}, line {number}: expected a word and its count, "
+                    f"as `save_vocab` writes them, not {line[:40]!r}"
                 )
     counts.pop(END_WORD, None)
     if not 0 < sum(counts.values()) <= _MOST_TOKENS:

@@ -11,27 +11,32 @@ from numpy.typing import NDArray
 
 from wordvane.errors import InputError
 
-_HEAD_BYTES = 1 << 16
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([1-9]\d{0,17})[ \t]+([1-9]\d{0,17})[ \t]*(?:\r\n?|\n)")
 _NOT_IN_TEXT = re.compile("[\0-\b\x0e-\x1f\ufffd]")
+_HEAD_BYTES = 1 << 16
 _Row = tuple[bytes, NDArray[np.float32]]
 
 
 def read_vectors(path: Path) -> tuple[list[str], NDArray[np.float32]]:
-    """The words and their vectors. Bytes of a word that are not UTF-8 become U+FFFD."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file; give a vector file that training wrote")
     with path.open("rb") as file:
-        count, size = _read_header(path, file)
-        rows = _text_rows(path, file, size) if _is_text(file, size) else _binary_rows(file, size)
+        count, size, header_lines = _read_header(path, file)
+        rows = (
+            _text_rows(path, file, size, header_lines)
+            if _is_text(file, size)
+            else _binary_rows(file, size)
+        )
         words: list[str] = []
         vectors = np.empty((count, size), np.float32)
         for word, vector in rows:
             if len(words) == count:
                 raise InputError(
-                    f"{path} has more than the {count} vectors that its first line states; correct that line"
+                    f"{path} has more than the {count} vectors that its first line states; "
+                    "correct that line"
                 )
             vectors[len(words)] = vector
-            words.append(word.decode(errors="replace"))
+            words.append(_decode(path, word))
     if len(words) < count:
         raise InputError(
             f"{path} ends after {len(words)} of its {count} vectors; copy or write it again"
@@ -41,32 +46,40 @@ def read_vectors(path: Path) -> tuple[list[str], NDArray[np.float32]]:
     return words, vectors
 
 
-def _read_header(path: Path, file: io.BufferedReader) -> tuple[int, int]:
-    lines = (
-        line.removeprefix(codecs.BOM_UTF8).split() for line in iter(lambda: file.readline(100), b"")
-    )
-    match next(filter(None, lines), []):
-        case [first, second] if first.isdigit() and second.isdigit() and int(first) and int(second):
-            count, size = int(first), int(second)
-        case _:
-            raise InputError(
-                f"{path} does not start with its number of words and their size; give a word2vec "
-                "text (UTF-8) or binary file, unpacked"
-            )
+def _read_header(path: Path, file: io.BufferedReader) -> tuple[int, int, int]:
+    """The number of words, their size, and the lines read."""
+    header = _HEADER.match(file.read(_HEAD_BYTES))
+    if not header:
+        raise InputError(
+            f"{path} does not start with its number of words and their size; give a word2vec "
+            "text (UTF-8) or binary file, unpacked"
+        )
+    file.seek(header.end())
+    count, size = int(header[1]), int(header[2])
     if 2 * count * size > path.stat().st_size:
         raise InputError(
             f"{path} is too short for its {count} vectors of size {size}; copy or write it again"
         )
-    return count, size
+    return count, size, len(header[0].splitlines())
+
+
+def _decode(path: Path, word: bytes) -> str:
+    """The C tool cuts long words in mid-character, so an unfinished last character is dropped."""
+    try:
+        return codecs.utf_8_decode(word, "strict", False)[0]
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: the word {word[:20]!r} is not UTF-8; convert the file's words to UTF-8"
+        ) from error
 
 
 def _is_text(file: io.BufferedReader, size: int) -> bool:
-    """Text has a good first row or, if that is damaged, at least none of the bytes that floats have."""
+    """Text has a good first row or, if that is damaged, none of the bytes that floats have."""
     start = file.tell()
     head = file.read(_HEAD_BYTES + 32 * size)
     file.seek(start)
     try:
-        _parse(head.lstrip().split(b"\n")[0], size)
+        _parse(re.split(b"[\r\n]", head.lstrip())[0], size)
     except ValueError:
         return not _NOT_IN_TEXT.search(
             codecs.getincrementaldecoder("utf-8")("replace").decode(head)
@@ -82,15 +95,16 @@ def _parse(line: bytes, size: int) -> _Row:
         return word, np.array(values, np.float32)
 
 
-def _text_rows(path: Path, file: io.BufferedReader, size: int) -> Iterator[_Row]:
-    for line in file:
-        if not line.isspace():
+def _text_rows(path: Path, file: io.BufferedReader, size: int, lines_read: int) -> Iterator[_Row]:
+    for number, line in enumerate(
+        (line for lines in file for line in lines.splitlines()), lines_read + 1
+    ):
+        if line.strip():
             try:
                 yield _parse(line, size)
             except ValueError as error:
-                start = line[:30].decode(errors="replace")
                 raise InputError(
-                    f"{path}: the line that starts {start!r} is not a word and {size} numbers; correct it"
+                    f"{path}, line {number}: expected a word and {size} numbers; correct that line"
                 ) from error
 
 

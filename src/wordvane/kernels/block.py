@@ -2,7 +2,7 @@
 
 An input row x and an output row w make one yes-or-no decision, whose right answer is a sign s of
 +1 or -1. Its loss is -log sigmoid(s x.w). With g = rate * s * sigmoid(-s x.w), one step of
-gradient descent adds g w to x and g x to w. A sign of 0 marks padding, which costs and moves nothing.
+gradient descent adds g w to x and g x to w. A sign of 0 marks padding, which does nothing.
 
 Output rows come in tiles, which stay in registers while the inputs pass by. A block is a list of
 (input, tile) pairs that goes through three passes: `score`, `logistic`, and an update. Finishing
@@ -12,6 +12,7 @@ each pass before the next gives the processor independent work while it waits on
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 from numpy.typing import NDArray
 
 from wordvane.jit import inline
@@ -115,13 +116,13 @@ def _chance_wrong_and_loss(margin: Vector) -> tuple[Vector, Vector]:
 def update_inputs_and_tile(
     block: Block, inputs: int, first_pair: int, tile: Tile, upcoming: Tile
 ) -> None:
-    """Step the block's first `inputs` rows and their shared tile, and fetch `upcoming` meanwhile."""
+    """Step the block's first `inputs` rows and their tile, and fetch `upcoming` meanwhile."""
     column = 0
     while column < block.zero.shape[1]:
         simd.prefetch(upcoming, column)
         outputs, steps = load(tile, column), simd.zeros_like(tile)
         for i in range(inputs):
-            row, g = block.inputs[np.uint64(i)], take(block.gradients, first_pair + i, tile)
+            row, g = block.inputs[uint64(i)], take(block.gradients, first_pair + i, tile)
             x = load(row, column)
             steps = fma(g, x, steps)
             store(row, column, simd.weighted_sum(g, outputs, x))
@@ -133,7 +134,7 @@ def update_inputs_and_tile(
 def update_tile(
     block: Block, pair: int, hidden: Row, error: tuple[Row, Row], tile: Tile, upcoming: Tile
 ) -> None:
-    """Step a tile that has one input. That input's step, added to error[0], is left in error[1]."""
+    """Step a tile that has one input. That input's step plus error[0] is left in error[1]."""
     g = take(block.gradients, pair, tile)
     column = 0
     while column < block.zero.shape[1]:

@@ -8,6 +8,7 @@ depends on the window. As in the C tool, each context word gets the whole error,
 from typing import NamedTuple
 
 import numpy as np
+from numba import float32, uint64
 from numpy.typing import NDArray
 
 from wordvane.jit import inline
@@ -101,9 +102,9 @@ def _step(
     tiles = 0
     for example in range(len(examples)):
         low, high, _ = take(examples, example, SPAN)
-        contexts.shares[np.uint64(example)] = np.float32(1) / np.float32(high - low - 1)
-        while start + tiles * TILE < batch.stops[np.uint64(first + example)]:
-            contexts.owners[np.uint64(tiles)] = example
+        contexts.shares[uint64(example)] = float32(1) / float32(high - low - 1)
+        while start + tiles * TILE < batch.stops[uint64(first + example)]:
+            contexts.owners[uint64(tiles)] = example
             tiles += 1
     _average(examples, kept, begin, end, contexts)
     previous = -1
@@ -121,7 +122,7 @@ def _step(
             score(block, pair, means, both_tiles, signs)
         logistic(block, pairs, rate)
         for pair in range(pairs):
-            at, owner = start + (done + pair) * TILE, contexts.owners[np.uint64(done + pair)]
+            at, owner = start + (done + pair) * TILE, contexts.owners[uint64(done + pair)]
             tile, upcoming = (
                 take(batch.rows, at, WHOLE_TILE),
                 take(batch.rows, at + _PAIRS * TILE, WHOLE_TILE),
@@ -145,20 +146,20 @@ def _average(
         running = simd.zeros_like(sums)
         for at in range(begin, end):
             store(sums, at * LANES, running)
-            running = running + load(kept.inputs[np.uint64(at)], column)
+            running = running + load(kept.inputs[uint64(at)], column)
         store(sums, end * LANES, running)
         for example in range(len(examples)):
             low, high, centre = take(examples, example, SPAN)
-            simd.prefetch(kept.inputs[np.uint64(centre + _WORDS_AHEAD)], column)
+            simd.prefetch(kept.inputs[uint64(centre + _WORDS_AHEAD)], column)
             context = (
                 load(sums, high * LANES)
                 - load(sums, low * LANES)
-                - load(kept.inputs[np.uint64(centre)], column)
+                - load(kept.inputs[uint64(centre)], column)
             )
             store(
                 address(contexts.means, example),
                 column,
-                context * contexts.shares[np.uint64(example)],
+                context * contexts.shares[uint64(example)],
             )
         column = next_column(column)
 
@@ -169,9 +170,9 @@ def _hand_back(
 ) -> None:
     edges, nothing = address(contexts.edges, -begin), simd.zeros_like(zero)
     for at in range(begin, end):
-        contexts.own_errors[np.uint64(at)] = zero
+        contexts.own_errors[uint64(at)] = zero
     for example in range(len(examples)):
-        contexts.own_errors[np.uint64(examples[np.uint64(example), 2])] = address(
+        contexts.own_errors[uint64(examples[uint64(example), 2])] = address(
             contexts.errors, example
         )
     column = 0
@@ -185,7 +186,7 @@ def _hand_back(
         for at in range(begin, end):
             running = running + load(edges, at * LANES)
             store(edges, at * LANES, nothing)
-            step = running - load(contexts.own_errors[np.uint64(at)], column)
-            simd.add_to(kept.inputs[np.uint64(at)], column, 1.0, step)
+            step = running - load(contexts.own_errors[uint64(at)], column)
+            simd.add_to(kept.inputs[uint64(at)], column, 1.0, step)
         store(edges, end * LANES, nothing)
         column = next_column(column)

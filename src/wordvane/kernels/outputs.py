@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import float32, int64, uint32, uint64
 from numpy.typing import NDArray
 
 from wordvane.jit import inline
 from wordvane.kernels.block import TILE
 from wordvane.kernels.random import draw, random_bits
 from wordvane.kernels.rows import Rows, locate
-from wordvane.kernels.simd import aligned_zeros, address, prefetch_row
+from wordvane.kernels.simd import address, aligned_zeros, prefetch_row
 from wordvane.kernels.windows import Kept
 
 # Each drawn negative serves this many examples, this far apart, so it is fetched from memory once.
@@ -29,7 +30,7 @@ class Hierarchical(NamedTuple):
 
 
 class NegativeSampling(NamedTuple):
-    """Example e's negatives are the draws numbered e * fresh + lags. Without this loss, `lags` is empty."""
+    """Example e's negatives are draws[e * fresh + lags]. Without this loss, `lags` is empty."""
 
     first_row: int
     noise: NDArray[np.uint32]  # an alias table
@@ -84,22 +85,22 @@ def choose_outputs(
     """Fill in the outputs of the batch's `count` examples, of which the first is the `number`th."""
     for k in range((count + SPACING * (REUSE - 1)) * sampling.fresh):
         word = draw(sampling.noise, random_bits(seed, number * sampling.fresh + k))
-        batch.draws[np.uint64(k)] = locate(rows, sampling.first_row + word)
+        batch.draws[uint64(k)] = locate(rows, sampling.first_row + word)
     if len(tree.turns):
         for example in range(count):
             prefetch_row(address(tree.turns, tree.starts[_centre_word(batch, example, kept)]), 32)
     at = 0
     for example in range(count):
         word = _centre_word(batch, example, kept)
-        batch.starts[np.uint64(example)] = at
+        batch.starts[uint64(example)] = at
         if len(tree.turns):
             at = _add_path(batch, at, tree, rows, word)
         if len(sampling.lags):
             at = _add_negatives(
                 batch, at, sampling, locate(rows, sampling.first_row + word), example
             )
-        batch.stops[np.uint64(example)] = at
-        extra = np.int64(np.uint64(at) % np.uint64(TILE))
+        batch.stops[uint64(example)] = at
+        extra = int64(uint64(at) % uint64(TILE))
         if extra:
             for k in range(TILE - 1):
                 _put(batch, at + k, address(batch.padding, k), 0.0)
@@ -108,12 +109,12 @@ def choose_outputs(
 
 @inline
 def _centre_word(batch: Batch, example: int, kept: Kept) -> int:
-    return np.uint32(kept.words[np.uint64(batch.examples[np.uint64(example), 2])])
+    return uint32(kept.words[uint64(batch.examples[uint64(example), 2])])
 
 
 @inline
 def _put(batch: Batch, at: int, row: int, sign: float) -> None:
-    batch.rows[np.uint64(at)], batch.signs[np.uint64(at)] = row, sign
+    batch.rows[uint64(at)], batch.signs[uint64(at)] = row, sign
 
 
 @inline
@@ -121,12 +122,12 @@ def _add_path(batch: Batch, at: int, tree: Hierarchical, rows: Rows, word: int) 
     start, stop = tree.starts[word], tree.starts[word + 1]
     for first in range(start, stop, TILE):
         for k in range(TILE):  # writing past the path's end is cheaper than a mispredicted branch
-            turn = np.int64(tree.turns[np.uint64(min(first + k, stop - 1))])
+            turn = int64(tree.turns[uint64(min(first + k, stop - 1))])
             _put(
                 batch,
                 at + first + k - start,
                 locate(rows, tree.first_row + (turn >> 1)),
-                np.float32(1 - 2 * (turn & 1)),
+                float32(1 - 2 * (turn & 1)),
             )
     return at + stop - start
 
@@ -138,8 +139,6 @@ def _add_negatives(
     _put(batch, at, target, 1.0)
     for lag in sampling.lags:
         at += 1
-        row = batch.draws[np.uint64(example * sampling.fresh + lag)]
-        _put(
-            batch, at, row, np.float32(-np.int64(row != target))
-        )  # the word is not its own negative
+        row = batch.draws[uint64(example * sampling.fresh + lag)]
+        _put(batch, at, row, float32(-int64(row != target)))  # the word is not its own negative
     return at + 1

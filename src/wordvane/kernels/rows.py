@@ -7,6 +7,7 @@ copies of the hottest rows, and merges them into the shared matrix at intervals.
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 from numpy.typing import NDArray
 
 from wordvane.jit import inline, kernel
@@ -53,7 +54,7 @@ class Rows(NamedTuple):
 
 @inline
 def locate(rows: Rows, index: int) -> Row:
-    slot = rows.hot.slots[np.uint64(index)]
+    slot = rows.hot.slots[uint64(index)]
     shared, private = address(rows.shared, index), address(rows.private, slot)
     return shared if slot == COLD else private
 

@@ -272,7 +272,7 @@ def weighted_sum(context: Any, weights: Any, vectors: Any, start: Any) -> Any:
 def add_products(context: Any, sums: Any, vectors: Any, tiles: Any, column: Any) -> Any:
     """For both h of 0 and 1, fma(vectors[h], load(tiles[h], column), sums[h]).
 
-    It goes row by row, so that when the tiles are the same, one loaded row at a time needs a register.
+    It goes row by row, so that a tile that is given twice takes only one register.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -292,10 +292,10 @@ HALF = 8  # the scores of two tiles share one vector, with this many lanes each
 
 @intrinsic
 def lane_sums(context: Any, low: Any, high: Any) -> Any:
-    """Lane k is the sum of vector low[k], and lane HALF + k that of high[k]. Other lanes are zero."""
+    """Lane k is the sum of vector low[k], lane HALF + k that of high[k], and the rest are zero."""
 
     def fold(builder: Any, x: Any, y: Any, step: int) -> Any:
-        """Add lanes `step` apart: x's sums go where that bit of the lane is 0, y's where it is 1."""
+        """Add lanes `step` apart: x's sums go where that bit of the lane is 0, else y's."""
         stay = [k + LANES if k & step else k for k in range(LANES)]
         cross = [(k ^ step) + LANES if k & step else k ^ step for k in range(LANES)]
         return builder.fadd(_shuffle(builder, x, y, stay), _shuffle(builder, x, y, cross))

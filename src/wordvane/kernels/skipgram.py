@@ -1,6 +1,6 @@
 """Skip-gram: each context word predicts the centre word, so they all share its outputs."""
 
-import numpy as np
+from numba import uint64
 
 from wordvane.jit import inline
 from wordvane.kernels.block import (
@@ -25,7 +25,7 @@ _TILES_AHEAD = 4
 
 @inline
 def widest_step(rate: float, vocabulary: int) -> int:
-    """The most words that step together. A wider window goes in pieces, each with its own negatives."""
+    """The most words that step together. A wider window goes in pieces, with fresh negatives."""
     return int(max(2.0, min(float(min(WIDEST, vocabulary)), _MOST_PUSH / rate)))
 
 
@@ -37,13 +37,13 @@ def train_skip_gram(
     predictions = 0
     for example in range(first, last):
         low, high, centre = take(batch.examples, example, SPAN)
-        start, stop = batch.starts[np.uint64(example)], batch.stops[np.uint64(example)]
-        prefetch_row(kept.inputs[np.uint64(centre + _WORDS_AHEAD)], block.zero.shape[1])
+        start, stop = batch.starts[uint64(example)], batch.stops[uint64(example)]
+        prefetch_row(kept.inputs[uint64(centre + _WORDS_AHEAD)], block.zero.shape[1])
         inputs = context_size(low, high, centre)
         skipped = centre if centre >= low else high
         for i in range(inputs):
-            block.inputs[np.uint64(i)] = kept.inputs[np.uint64(low + i + (low + i >= skipped))]
-        block.inputs[np.uint64(inputs)] = address(block.zero, 0)
+            block.inputs[uint64(i)] = kept.inputs[uint64(low + i + (low + i >= skipped))]
+        block.inputs[uint64(inputs)] = address(block.zero, 0)
         pairs = inputs + (inputs & 1)  # for each tile
         # Paths come in every length, so a last tile that is half padding is taken as a half tile.
         whole = (stop - start + len(_HALF_TILE) - 1) // TILE

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import float32
 from numpy.typing import NDArray
 
 from wordvane.jit import kernel
@@ -86,11 +87,11 @@ def sweep(
                     end = min(first + GROUP, count)
                     if contexts is None:
                         totals[_PREDICTIONS] += train_skip_gram(
-                            batch, first, end, kept, block, np.float32(rate)
+                            batch, first, end, kept, block, float32(rate)
                         )
                     else:
                         totals[_PREDICTIONS] += train_cbow(
-                            batch, first, end, kept, block, contexts, np.float32(rate)
+                            batch, first, end, kept, block, contexts, float32(rate)
                         )
                     clock[_TICKS] += 1
                     merge_due(rows, clock[_TICKS], rate)

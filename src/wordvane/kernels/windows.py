@@ -7,6 +7,7 @@ can look past its own ends for context, and no pair is lost where the corpus is 
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import END_ID
@@ -55,21 +56,21 @@ def subsample(
     """Fill `kept` with ids[start:stop] and their context; return the range of the former."""
     first, before = _reach(text, seed, start, -1)
     last, after = _reach(text, seed, stop - 1, 1)
-    count = np.uint64(0)
-    for at in range(np.uint64(first), np.uint64(last + 1)):
+    count = uint64(0)
+    for at in range(uint64(first), uint64(last + 1)):
         word, bits = text.ids[at], random_bits(seed, at)
         kept.words[count], kept.radii[count] = word, 1 + below(text.window, bits)
-        count += np.uint64(passes(text.keep[word], bits))
+        count += uint64(passes(text.keep[word], bits))
     kept.words[count] = END_ID
     for at in range(count):
         row = locate(rows, max(0, kept.words[at]))
         kept.inputs[at] = address(kept.spare, 0) if kept.words[at] == END_ID else row
-    return before, np.int64(count) - after
+    return before, int64(count) - after
 
 
 @inline
 def _reach(text: Text, seed: int, at: int, direction: int) -> tuple[int, int]:
-    """Walk until a window's worth of words is kept or the sentence ends; return where, and how many."""
+    """Walk until a window of words is kept or the sentence ends; return where, and how many."""
     found = 0
     while (
         found < text.window
@@ -99,12 +100,12 @@ def list_examples(
     while centre < last and count < len(examples):
         while end < centre:
             begin = end = end + 1
-            while kept.words[np.uint64(end)] != END_ID:
+            while kept.words[uint64(end)] != END_ID:
                 end += 1
-        radius = kept.radii[np.uint64(centre)]
+        radius = kept.radii[uint64(centre)]
         low, limit = max(begin, centre - radius) + listed, min(end, centre + radius + 1)
         high = min(limit, low + widest)
-        example = examples[np.uint64(count)]
+        example = examples[uint64(count)]
         example[0], example[1], example[2] = low, high, centre
         count += (centre < end) & (context_size(low, high, centre) > 0)
         if high < limit:

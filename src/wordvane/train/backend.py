@@ -31,4 +31,4 @@ class Tally:
 
 class Backend(Protocol):
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
-        """Train on the slices, reporting as it goes. When it ends, the state holds the new weights."""
+        """Train on the slices, reporting on the way. At the end the state has the new weights."""

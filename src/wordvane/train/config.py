@@ -44,7 +44,8 @@ class Config:
             raise SettingError(f"`alpha` must be a positive number such as 0.025, not {self.alpha}")
         if not self.hs and not self.negative:
             raise SettingError(
-                "with `hs` 0 and `negative` 0 there is nothing to learn; give `hs` 1 or `negative` 5"
+                "with `hs` 0 and `negative` 0 there is nothing to learn; "
+                "give `hs` 1 or `negative` 5"
             )
 
     @property

@@ -16,7 +16,7 @@ from wordvane.kernels.windows import Text
 from wordvane.parallel import map_in_order
 from wordvane.train.backend import Tally
 from wordvane.train.hot import choose_hot_rows, warm_up_ids
-from wordvane.train.schedule import Schedule, Slice
+from wordvane.train.schedule import Schedule, Slice, count_ids
 from wordvane.train.state import State
 
 _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sentence almost surely
@@ -74,9 +74,9 @@ class Worker(NamedTuple):
         return tally
 
     def begin(self, piece: Slice) -> Rows:
-        """Nothing carries over from earlier slices, so it does not matter which worker takes one."""
+        """Nothing carries over from earlier slices, so any worker can take any slice."""
         # Slices far apart on the clock draw different negatives, and merge at different moments.
-        moment = piece.done * 0x9E3779B1 % (1 << 44)
+        moment = int(piece.ranges[0, 0]) * 0x9E3779B1 % (1 << 44)
         self.scratch.clock[:] = moment, moment >> 16
         rows = self.warm_up_rows if piece.done < self.warm_up_ids else self.rows
         rows.refresh()
@@ -95,7 +95,7 @@ class Worker(NamedTuple):
             piece.seed,
         )
         loss, decisions, predictions = self.scratch.totals.tolist()
-        return Tally(piece.length, loss, round(decisions), round(predictions))
+        return Tally(count_ids(piece.ranges), loss, round(decisions), round(predictions))
 
 
 def _make_job(state: State, corpus: Corpus) -> Job:

@@ -27,7 +27,7 @@ _MOST_BYTES = 64 << 20  # in all threads' copies
 
 
 def warm_up_ids(schedule: Schedule) -> int:
-    """A run begins without copies: the weights grow so fast at first that a lag does lasting harm."""
+    """A run begins without copies: weights grow so fast at first that a lag does lasting harm."""
     return min(schedule.length // 8, _WARM_UP_IDS * (schedule.threads - 1))
 
 
@@ -52,7 +52,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
 
 
 def _uses_per_example(state: State, centres: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The expected uses of each row of the weights, given each word's chance of being the centre."""
+    """The expected uses of each row, given each word's chance of being the centre."""
     uses = [centres]
     if tree := state.tree:
         uses.append(tree.weights / state.vocabulary.counts.sum())

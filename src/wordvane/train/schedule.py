@@ -1,5 +1,6 @@
 """How many passes a run makes, and the slices of the corpus that make up each."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,9 +13,11 @@ MOST_EPOCHS = 50
 WORDS_WANTED = 10_000_000
 
 LAST_RATE = 1e-4  # as a share of the first
-_SHORTEST_SLICE, _LONGEST_SLICE = 1 << 10, 1 << 19
+_SHORTEST_PASSAGE = 1 << 10
 _PASSAGES = 1 << 14  # enough to mix the topics; few enough that a huge corpus is read in long runs
-_SLICES_PER_THREAD = 16  # in an epoch, so that little time is lost waiting for the last one
+_SHORT_SLICE = 1 << 14  # below this, handing a slice out costs a good part of training on it
+_LONGEST_SLICE = 1 << 19
+_ROUNDS = 16  # in an epoch, so that little time is lost waiting for the last slice
 
 
 def default_epochs(words: int) -> int:
@@ -29,11 +32,11 @@ class Slice(NamedTuple):
     rate: float  # at the first id
     slope: float  # the rate's change for each id
     seed: int  # the same for a whole epoch
-    done: int  # ids that come before it in the run
+    done: int  # ids in the run's earlier rounds
 
-    @property
-    def length(self) -> int:
-        return int((self.ranges[:, 1] - self.ranges[:, 0]).sum())
+
+def count_ids(ranges: NDArray[np.int64]) -> int:
+    return int((ranges[:, 1] - ranges[:, 0]).sum())
 
 
 @dataclass(frozen=True)
@@ -47,27 +50,30 @@ class Schedule:
     threads: int
 
     @property
-    def slice_length(self) -> int:
-        return min(
-            max(self.length // (_SLICES_PER_THREAD * self.threads), _SHORTEST_SLICE), _LONGEST_SLICE
-        )
+    def rounds(self) -> int:
+        """In a round, each thread trains on one slice."""
+        share = self.length / self.threads
+        return max(min(int(share / _SHORT_SLICE), _ROUNDS), math.ceil(share / _LONGEST_SLICE))
 
     @property
-    def slope(self) -> float:
-        return -self.start_rate * (1 - LAST_RATE) / (self.length * self.epochs)
+    def slice_length(self) -> int:
+        return math.ceil(self.length / self.threads / self.rounds)
 
-    def rate_at(self, ids_done: int) -> float:
-        return self.start_rate + self.slope * ids_done
+    def rate_at(self, done: int) -> float:
+        return self.start_rate * (1 - (1 - LAST_RATE) * done / (self.length * self.epochs))
 
     def slices(self, epoch: int) -> Iterator[Slice]:
-        """Each epoch takes the corpus's passages in a new order, so that no topic has the last word."""
+        """Each epoch takes the passages in a new order, so that no topic has the last word."""
         random = np.random.default_rng([self.seed, 1 + epoch])
         seed = int(random.integers(1 << 63))
-        passage = min(max(self.length // _PASSAGES, _SHORTEST_SLICE), self.slice_length)
+        passage = max(min(self.length // _PASSAGES, self.slice_length // 16), _SHORTEST_PASSAGE)
         starts = random.permutation(np.arange(0, self.length, passage))
-        ranges = np.column_stack([starts, np.minimum(starts + passage, self.length)])
-        done, step = epoch * self.length, self.slice_length // passage
-        for first in range(0, len(ranges), step):
-            piece = Slice(ranges[first : first + step], self.rate_at(done), self.slope, seed, done)
-            yield piece
-            done += piece.length
+        passages = np.column_stack([starts, np.minimum(starts + passage, self.length)])
+        done = epoch * self.length
+        for together in np.array_split(passages, self.rounds):
+            # A round's slices run side by side, so each one covers the round's whole fall in rate.
+            after = done + count_ids(together)
+            rate, fall = self.rate_at(done), self.rate_at(done) - self.rate_at(after)
+            for ranges in np.array_split(together, min(self.threads, len(together))):
+                yield Slice(ranges, rate, -fall / count_ids(ranges), seed, done)
+            done = after

@@ -33,7 +33,7 @@ class KeyedVectors:
     def most_similar(
         self, positive: Sequence[str], negative: Sequence[str] = (), topn: int = 10
     ) -> list[tuple[str, float]]:
-        """Other words, by their cosine with the positive words' unit vectors less the negative ones'."""
+        """Other words, by cosine with the positive words' unit vectors less the negative ones'."""
         given = [self.get_index(word) for word in (*positive, *negative)]
         lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors)), 1e-30)
         signs = np.repeat(np.array([1, -1], np.float32), [len(positive), len(negative)])

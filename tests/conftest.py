@@ -1,0 +1,74 @@
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from peoples_daily import write_corpus
+from wordvane.train.config import Config
+from wordvane.train.pipeline import read_corpus
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+TOPICS = ["猫 狗 马 牛 羊 horse", "红 黄 蓝 绿 紫 green", "一 二 三 四 五 seven"]
+
+
+@pytest.fixture
+def corpus_of(tmp_path):
+    def read(text, **settings):
+        path = tmp_path / "corpus.txt"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_corpus(path, Config(**{"min_count": 1} | settings))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def topics_text():
+    """600 sentences of 8 words, each on one of the topics."""
+    choose = random.Random(0)
+    return "".join(" ".join(choose.choices(TOPICS[n % 3].split(), k=8)) + "\n" for n in range(600))
+
+
+@pytest.fixture(scope="session")
+def daily(tmp_path_factory):
+    path = tmp_path_factory.mktemp("daily") / "daily.seg"
+    write_corpus(path)
+    return read_corpus(path, Config())
+
+
+class Shell:
+    """Runs the installed commands in an empty folder that holds `in.txt`."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def start(self, line, **options):
+        program, *arguments = line.split()
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        command = [Path(sys.executable).with_name(program), *arguments]
+        return subprocess.Popen(
+            command, cwd=self.folder, stdin=subprocess.PIPE, encoding="utf-8", **options
+        )
+
+    def run(self, line, typed="", **options):
+        with self.start(line, **options) as process:
+            out, err = process.communicate(typed, timeout=120)
+        return subprocess.CompletedProcess(line, process.returncode, out, err)
+
+    def ok(self, line, typed="", **options):
+        result = self.run(line, typed, **options)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    def files(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}
+
+
+@pytest.fixture
+def shell(tmp_path, topics_text):
+    (tmp_path / "in.txt").write_bytes(topics_text.encode())
+    return Shell(tmp_path)

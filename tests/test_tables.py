@@ -1,0 +1,58 @@
+import heapq
+import itertools
+
+import numpy as np
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from wordvane.corpus.huffman import huffman_tree
+from wordvane.corpus.sampling import alias_table, keep_probabilities, noise_probabilities
+
+COUNTS = st.lists(st.integers(1, 5) | st.integers(1, 10**12), min_size=2, max_size=80)
+
+
+def paths_of(tree):
+    return [path.tolist() for path in np.split(tree.turns, tree.starts[1:-1])]
+
+
+@given(COUNTS)
+@example([2**power for power in range(60)])
+def test_huffman_codes_are_prefix_free_and_optimal(counts):
+    paths = paths_of(huffman_tree(np.array(counts)))
+    codes = ["".join(str(turn % 2) for turn in path) for path in paths]
+    assert not any(b.startswith(a) for a, b in itertools.pairwise(sorted(codes)))
+    heap, least = sorted(counts), 0
+    while len(heap) > 1:
+        merged = heapq.heappop(heap) + heapq.heappop(heap)
+        heapq.heappush(heap, merged)
+        least += merged
+    assert sum(count * len(code) for count, code in zip(counts, codes, strict=True)) == least
+
+
+@given(COUNTS)
+def test_each_prefix_has_its_own_node_and_weight(counts):
+    tree = huffman_tree(np.array(counts))
+    nodes, weights = {}, [0] * (len(counts) - 1)
+    for count, path in zip(counts, paths_of(tree), strict=True):
+        for depth, turn in enumerate(path):
+            assert nodes.setdefault(tuple(t % 2 for t in path[:depth]), turn // 2) == turn // 2
+            weights[turn // 2] += count
+    assert sorted(nodes.values()) == list(range(len(counts) - 1))
+    assert tree.weights.tolist() == weights == sorted(weights, reverse=True)
+
+
+@given(COUNTS)
+def test_alias_table_draws_counts_to_the_three_quarters(counts):
+    thresholds, aliases = alias_table(noise_probabilities(np.array(counts))).T
+    own = (thresholds + 1.0) / 2**32
+    drawn = (own + np.bincount(aliases, 1 - own, len(counts))) / len(counts)
+    wanted = np.array(counts, float) ** 0.75
+    np.testing.assert_allclose(drawn, wanted / wanted.sum(), atol=1e-9)
+
+
+@given(COUNTS, st.floats(1e-9, 10))
+def test_subsampling_follows_the_c_tool(counts, sample):
+    threshold = sample * sum(counts)
+    wanted = [min(1, ((count / threshold) ** 0.5 + 1) * threshold / count) for count in counts]
+    np.testing.assert_allclose(keep_probabilities(np.array(counts), sample), wanted)
+    assert (keep_probabilities(np.array(counts), 0) == 1).all()
