@@ -7,9 +7,11 @@ import pytest
 
 from wordvane import machine
 from wordvane.errors import DivergenceError
+from wordvane.kernels.sweep import GROUP
 from wordvane.train import cpu, pipeline
 from wordvane.train.config import Config
 from wordvane.train.schedule import Schedule, count_ids, default_epochs
+from wordvane.train.state import State
 
 MODES = [
     {"cbow": cbow, "hs": hs, "negative": negative}
@@ -91,7 +93,7 @@ def test_threads_are_cut_to_the_usable_cores():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:
-        assert pipeline.count_threads(Config(threads=12)) == pipeline.count_threads(Config()) == 1
+        assert machine.usable_threads(12) == machine.usable_threads(None) == 1
     finally:
         os.sched_setaffinity(0, cores)
 
@@ -115,15 +117,14 @@ def test_a_workers_error_reaches_the_caller(corpus_of, topics_text, monkeypatch)
 
 
 def test_giving_up_stops_a_sweep_in_mid_slice(corpus_of, topics_text):
-    corpus, config = corpus_of(topics_text), Config(sample=0)
+    corpus, config = corpus_of(topics_text * 20), Config(sample=0)
     schedule = pipeline.make_schedule(corpus, config, threads=1)
-    backend = cpu.CpuBackend(pipeline.State.untrained(config, corpus.vocabulary), corpus, schedule)
+    backend, spare = (
+        cpu.CpuBackend(State.untrained(config, corpus.vocabulary), corpus, schedule)
+        for _ in range(2)
+    )
     tallies = backend.train(schedule.slices(0))
     next(tallies)
     tallies.close()
-    worker = backend.workers[0]
-    assert worker.job.cancelled[0]
-    fresh = cpu.CpuBackend(
-        pipeline.State.untrained(config, corpus.vocabulary), corpus, schedule
-    ).workers[0]
-    assert fresh._replace(job=worker.job).train(next(schedule.slices(0))).predictions == 16
+    still_running = spare.workers[0]._replace(job=backend.workers[0].job)
+    assert still_running.train(next(schedule.slices(0))).predictions == GROUP

@@ -11,9 +11,10 @@ _CONTAINER_LIMITS = (
 )
 
 
-def usable_cores() -> int:
-    """The number of cores, after affinity and container quotas."""
-    return int(loky.cpu_count())
+def usable_threads(wanted: int | None) -> int:
+    """At most one for each core that affinity and container quotas allow: more only take turns."""
+    cores = loky.cpu_count()
+    return min(wanted or cores, cores)
 
 
 def usable_memory() -> int:

@@ -18,6 +18,7 @@ from wordvane.corpus.vocabulary import END_WORD
 from wordvane.files import check_outputs, write_atomically
 from wordvane.formats.counts import read_counts
 from wordvane.formats.writers import Part, write_numbered, write_vectors
+from wordvane.machine import usable_threads
 from wordvane.train import pipeline
 from wordvane.train.schedule import LAST_RATE
 from wordvane.train.state import State
@@ -61,7 +62,7 @@ def _train(request: Request, corpus: Corpus) -> State:
     with progress_bar(corpus.words, request.debug >= 2) as report:
         state = pipeline.train(corpus, request.config, report)
     seconds, losses = time.perf_counter() - started, state.loss_history
-    threads = pipeline.count_threads(request.config)
+    threads = usable_threads(request.config.threads)
     speed = corpus.words * len(losses) / seconds / threads / 1000
     _summary(
         request,
@@ -103,7 +104,7 @@ def _write_result(request: Request, state: State, file: BinaryIO) -> None:
             file, zip((word for part in parts for word in part.words), labels.tolist(), strict=True)
         )
     else:
-        write_vectors(file, parts, request.binary, pipeline.count_threads(request.config))
+        write_vectors(file, parts, request.binary, usable_threads(request.config.threads))
 
 
 def _end_vector(size: int) -> NDArray[np.float32]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from wordvane.corpus.stream import Corpus, encode_corpus
 from wordvane.corpus.text import read_blocks
 from wordvane.errors import InputError
-from wordvane.machine import usable_cores
+from wordvane.machine import usable_threads
 from wordvane.train.config import Config
 from wordvane.train.cpu import CpuBackend
 from wordvane.train.loop import Progress, run_epochs
@@ -21,7 +21,7 @@ def read_corpus(
     path: Path, config: Config, given_counts: Mapping[str, int] | None = None
 ) -> Corpus:
     return encode_corpus(
-        read_blocks(path, count_threads(config)), str(path), config.min_count, given_counts
+        read_blocks(path, usable_threads(config.threads)), str(path), config.min_count, given_counts
     )
 
 
@@ -34,15 +34,9 @@ def train(
             "from; lower `min_count` or use more text"
         )
     state = State.untrained(config, corpus.vocabulary)
-    schedule = make_schedule(corpus, config, count_threads(config))
+    schedule = make_schedule(corpus, config, usable_threads(config.threads))
     run_epochs(state, schedule, CpuBackend(state, corpus, schedule), report)
     return state
-
-
-def count_threads(config: Config) -> int:
-    """More threads than cores would only take turns, with staler rows."""
-    cores = usable_cores()
-    return min(config.threads or cores, cores)
 
 
 def make_schedule(corpus: Corpus, config: Config, threads: int) -> Schedule:

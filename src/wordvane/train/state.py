@@ -9,10 +9,11 @@ from wordvane.corpus.huffman import HuffmanTree, huffman_tree
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
 from wordvane.kernels.simd import LINE, aligned_zeros, round_up
-from wordvane.machine import usable_memory
+from wordvane.machine import usable_memory, usable_threads
 from wordvane.train.config import Config
 
 _VALUES_PER_DRAW = 1 << 18
+_WORKING_ROWS = 48  # that a thread needs besides the weights; they matter only at enormous sizes
 
 
 @dataclass
@@ -33,7 +34,7 @@ class State:
     def untrained(cls, config: Config, vocabulary: Vocabulary) -> "State":
         words = len(vocabulary)
         rows = words + (words - 1) * config.hs + words * (config.negative > 0)
-        _check_memory(rows, config.size, words)
+        _check_memory(rows + _WORKING_ROWS * usable_threads(config.threads), config.size, words)
         tree = huffman_tree(vocabulary.counts) if config.hs else None
         state = cls(config, vocabulary, tree, aligned_zeros(rows, round_up(config.size, LINE)))
         random = np.random.default_rng([config.seed, 0])
