@@ -76,7 +76,8 @@ def test_a_saved_vocabulary_gives_the_same_run(shell, topics_text):
 
 def test_a_given_vocabulary_keeps_its_first_word_and_heeds_min_count(shell):
     (shell.folder / "words").write_text("狗 50\n猫 90\nunseen 7\n马 4\n", encoding="utf-8")
-    shell.ok(f"{C_STYLE} -output out.vec -read-vocab words")
+    notices = shell.ok(f"{C_STYLE} -output out.vec -read-vocab words").stderr
+    assert "1 words of the -read-vocab file are not in in.txt" in notices
     assert read_vectors(shell.folder / "out.vec")[0] == ["</s>", "猫", "狗", "unseen"]
 
 
@@ -90,7 +91,7 @@ def test_classes_replace_the_vectors(shell):
 
 
 def test_the_first_of_a_repeated_flag_wins(shell):
-    shell.ok(f"{C_STYLE} -output out -size 3 -size 4")
+    shell.ok(f"{C_STYLE} -output out -size=3 -size 4")
     assert shell.files()["out"].startswith(b"19 3\n")
 
 
@@ -168,6 +169,34 @@ def test_pipes_links_and_modes_survive(shell, topics_text):
     assert stat.S_IMODE(real.stat().st_mode) == 0o640
     piped = shell.ok(C_STYLE.replace("in.txt", "/dev/stdin") + " -output /dev/stdout", topics_text)
     assert piped.stdout.endswith(real.read_text(encoding="utf-8"))
+
+
+@posix_only
+def test_writing_to_redirected_stdout_keeps_what_is_there(shell):
+    with (shell.folder / "log").open("a") as log:
+        print("old", file=log, flush=True)
+        shell.ok("word2vec -train in.txt -save-vocab /dev/stdout", stdout=log)
+    assert re.match(rb"old\nStarting .*\n</s> 600\n", shell.files()["log"], re.DOTALL)
+
+
+@posix_only
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_run_outlives_the_readers_of_its_messages(shell, closed):
+    reader, writer = os.pipe()
+    os.close(reader)
+    shell.ok(
+        f"{C_STYLE} -output out -debug 3",
+        stdout=writer,
+        stderr=writer,
+        preexec_fn=(lambda: os.closerange(0, 3)) if closed else None,
+    )
+    os.close(writer)
+    assert shell.files()["out"].startswith(b"19 100\n")
+
+
+def test_classes_may_have_any_name(shell):
+    shell.ok(f"{LONG_STYLE} -o out.classes --classes 1")
+    assert shell.files()["out.classes"].split()[1::2] == [b"0"] * 18
 
 
 def test_the_package_runs_as_a_module():

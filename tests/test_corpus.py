@@ -72,7 +72,8 @@ def test_byte_order_marks_are_not_part_of_words(corpus_of):
 
 @pytest.mark.parametrize("bad", ["孔明".encode("gbk"), "ab".encode("utf-16-le"), "孔".encode()[:2]])
 @pytest.mark.parametrize("block_bytes", [5, 1000])
-def test_other_encodings_are_refused_with_their_line(corpus_of, monkeypatch, bad, block_bytes):
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_other_encodings_are_refused_with_their_line(corpus_of, monkeypatch, bad, block_bytes, end):
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
     with pytest.raises(InputError, match="line 4, is not UTF-8"):
-        corpus_of(b"a b\n\nc d\r\ne " + bad)
+        corpus_of(end.join([b"a b", b"", b"c d", b"e " + bad]))

@@ -53,6 +53,7 @@ def check_fails(shell, line, *phrases, **options):
         (f"{TRAIN} in.txt -min 1", "unknown flag -min", "did you mean -min-count?"),
         (f"{TRAIN} in.txt --size 1", "unknown flag --size", "did you mean -size?"),
         (f"{TRAIN} in.txt -epochs 1", "unknown flag -epochs", "did you mean -iter?"),
+        (f"{TRAIN} in.txt -sg 1", "did you mean -cbow?", "0 for skip-gram"),
         (f"{TRAIN} in.txt -zzz 1", "unknown flag -zzz", "--help"),
         (f"{TRAIN} in.txt -size", "-size", "needs a value"),
         (f"{TRAIN} -size 3", "-train", "needs a value"),
@@ -90,6 +91,8 @@ def test_bad_input(shell, line, cause, cure):
     [
         ("-output no/such/folder", "check its folder"),
         ("-output .", "is a folder"),
+        ("-output new/", "no file name"),
+        ("-output -", "/dev/stdout"),
         ("-output " + "x" * 300, "cannot write"),
         ("-output ./in.txt", "also the input"),
         ("-output alias", "also the input"),

@@ -106,10 +106,20 @@ def test_a_word_that_the_c_tool_cut_short_loses_its_last_bytes(saved, content):
 
 
 @pytest.mark.parametrize(
-    "content", ["</s> 9\n的 5\nb 3\n", "\ufeff的\t5\r\n\r\nb 3", "的 5\rb 3\r</s> 0"]
+    "content",
+    [
+        "</s> 9\n的 5\nb 3\n",
+        "\ufeff的\t5\r\n\r\nb 3",
+        "的\u30005\rb 3\r</s> 0",
+        "\u3000 9\n的 5\n\u3000的 4\nb 3",
+    ],
 )
 def test_vocabulary_files(saved, content):
     assert read_counts(saved(content.encode())) == {"的": 5, "b": 3}
+
+
+def test_a_cut_word_in_a_vocabulary_file(saved):
+    assert read_counts(saved("孔明".encode()[:-1] + b" 5")) == {"孔": 5}
 
 
 @pytest.mark.parametrize(

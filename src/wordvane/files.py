@@ -45,7 +45,7 @@ def write_atomically(writers: Mapping[Path, Callable[[BinaryIO], object]]) -> No
         for path, write in writers.items():
             with _explained(path):
                 if _is_stream(path):
-                    with path.open("wb") as stream:
+                    with path.open("ab") as stream:
                         write(stream)
                     continue
                 drafts[path] = _draft_beside(path)
@@ -92,8 +92,9 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def _is_stream(path: Path) -> bool:
-    """Pipes and devices, such as /dev/null, are written to and never replaced."""
-    return path.exists() and not path.is_file()
+    """Pipes, devices and the process's own open files are written to, and never replaced."""
+    already_open = path.as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return already_open or (path.exists() and not path.is_file())
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -1,18 +1,19 @@
 """The work behind both training commands. They import it late, since it imports Numba."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-import click
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.cli.options import Request
 from wordvane.cli.progress import progress_bar, show_notices
+from wordvane.cli.shell import print_status
 from wordvane.corpus.stream import Corpus
 from wordvane.corpus.vocabulary import END_WORD
 from wordvane.files import check_outputs, write_atomically
@@ -36,11 +37,8 @@ def run_job(request: Request) -> None:
     _summary(request, 0, f"Starting training using file {request.corpus}")
     given_counts = read_counts(request.read_vocab) if request.read_vocab else None
     corpus = pipeline.read_corpus(request.corpus, request.config, given_counts)
-    _summary(
-        request,
-        1,
-        f"Vocab size: {len(corpus.vocabulary) + 1}\nWords in train file: {len(corpus.ids)}",
-    )
+    _summary(request, 1, f"Vocab size: {len(corpus.vocabulary) + 1}")
+    _summary(request, 1, f"Words in train file: {len(corpus.ids)}")
     writers: dict[Path, Callable[[BinaryIO], None]] = {}
     if request.save_vocab:
         writers[request.save_vocab] = partial(_write_vocabulary, request, corpus)
@@ -54,34 +52,20 @@ def run_job(request: Request) -> None:
 def _summary(request: Request, debug: int, text: str) -> None:
     """Print one of the C tool's lines, which its wrappers read."""
     if request.as_c_tool and request.debug >= debug:
-        click.echo(text.encode("ascii", "backslashreplace").decode())
+        print_status(text.encode("ascii", "backslashreplace").decode(), sys.stdout)
 
 
 def _train(request: Request, corpus: Corpus) -> State:
     started = time.perf_counter()
     with progress_bar(corpus.words, request.debug >= 2) as report:
         state = pipeline.train(corpus, request.config, report)
-    seconds, losses = time.perf_counter() - started, state.loss_history
-    threads = usable_threads(request.config.threads)
-    speed = corpus.words * len(losses) / seconds / threads / 1000
-    _summary(
-        request,
-        2,
-        f"Alpha: {request.config.start_rate * LAST_RATE:f}  "
-        f"Progress: 100.00%  Words/thread/sec: {speed:.2f}k",
-    )
+    seconds, epochs = time.perf_counter() - started, len(state.loss_history)
+    threads, rate = usable_threads(request.config.threads), request.config.start_rate * LAST_RATE
+    speed = corpus.words * epochs / seconds / threads / 1000
+    _summary(request, 2, f"Alpha: {rate:f}  Progress: 100.00%  Words/thread/sec: {speed:.2f}k")
     logger.info(
-        "Trained %d vectors on %d words in %.1f s (epochs %d, threads %d); "
-        "mean loss went from %.4f to %.4f",
-        *(
-            len(state.vocabulary),
-            corpus.words,
-            seconds,
-            len(losses),
-            threads,
-            losses[0],
-            losses[-1],
-        ),
+        f"Trained {len(state.vocabulary)} vectors on {corpus.words} words in {seconds:.1f} s "
+        f"(epochs {epochs}, threads {threads}, last epoch's loss {state.loss_history[-1]:.4f})"
     )
     return state
 

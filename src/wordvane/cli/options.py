@@ -1,5 +1,6 @@
 """The commands' options. Those of training are declared once, for both of its commands."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,7 +10,17 @@ import click
 
 from wordvane.train.config import Config
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class _FilePath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        if value == "-":
+            self.fail("for a pipe, give /dev/stdin or /dev/stdout", param, ctx)
+        if not os.path.basename(value):  # Path would drop the last slash, and so name a file
+            self.fail(f"{value!r} has no file name; add one", param, ctx)
+        return Path(value)
+
+
+PATH = _FilePath()
 SWITCH = click.Choice([0, 1])
 COUNT = click.IntRange(min=0)
 
@@ -75,8 +86,13 @@ class Flag(click.Option):
         long_name = option.name.replace("_", "-")
         c_name = option.c_name or long_name
         self.other_names = [long_name, c_name, *option.other_names]
+        if c_style:  # as in the C tool, the first of a repeated flag counts
+            more |= {
+                "multiple": True,
+                "callback": lambda ctx, flag, given: given[0] if given else None,
+            }
         if option.default is not None:
-            more["default"] = option.default
+            more["default"] = [option.default] if c_style else option.default
         super().__init__(
             [f"-{c_name}" if c_style else f"--{long_name}", option.name],
             type=option.kind,

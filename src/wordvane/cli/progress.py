@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from wordvane.cli.shell import with_flags
+from wordvane.cli.shell import print_status, with_flags
 from wordvane.train.loop import Progress
 
 _LEVELS = [logging.WARNING, logging.INFO, logging.INFO, logging.DEBUG]
@@ -16,7 +16,8 @@ _LEVELS = [logging.WARNING, logging.INFO, logging.INFO, logging.DEBUG]
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(with_flags(record.getMessage()), file=sys.stderr)
+        with tqdm.external_write_mode(sys.stderr):
+            print_status(with_flags(record.getMessage()), sys.stderr)
 
 
 def show_notices(debug: int) -> None:
@@ -44,12 +45,8 @@ def progress_bar(words: int, wanted: bool) -> Iterator[Callable[[Progress], None
                 bar.reset()
                 first = time.perf_counter(), progress.done
                 return
-            speed = (
-                (progress.done - first[1])
-                * progress.epochs
-                * words
-                / max(time.perf_counter() - first[0], 1e-9)
-            )
+            seconds = max(time.perf_counter() - first[0], 1e-9)
+            speed = (progress.done - first[1]) * progress.epochs * words / seconds
             bar.set_description_str(f"epoch {progress.epoch}/{progress.epochs}", refresh=False)
             bar.set_postfix_str(
                 f"{tqdm.format_sizeof(speed)} words/s, "

@@ -34,16 +34,25 @@ def answer(path: Path, words: Sequence[str], question: Question, prompt: str, to
 
 
 def _lines(prompt: str) -> Iterator[list[str]]:
-    if sys.stdin.isatty():
+    typing = sys.stdin.isatty()
+    if typing:
         with contextlib.suppress(ImportError):
             import readline  # noqa: F401  (gives input() editing that knows wide characters)
     elif isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace", newline=None)
-    shown = f"{prompt} (EXIT to stop): " if sys.stdin.isatty() else ""
-    with contextlib.suppress(EOFError):
-        while (words := input(shown).lstrip("\ufeff").split()) != ["EXIT"]:
-            if words:
-                yield words
+    while True:
+        # The prompt stays on the screen when the answers go to a file.
+        with contextlib.redirect_stdout(sys.stdout if sys.stdout.isatty() else sys.stderr):
+            try:
+                line = input(f"{prompt} (EXIT to stop): " if typing else "")
+            except EOFError:
+                print(end="\n" if typing else "")
+                return
+        words = line.lstrip("\ufeff").split()
+        if words == ["EXIT"]:
+            return
+        if words:
+            yield words
 
 
 def _print_nearest(

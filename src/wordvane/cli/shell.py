@@ -1,7 +1,6 @@
 """What every command does around its work: one-line errors, exit codes and signals."""
 
 import _thread
-import contextlib
 import difflib
 import io
 import os
@@ -10,7 +9,7 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -44,18 +43,15 @@ def _check_flags(args: Sequence[str], options: dict[str, click.Option], ctx: cli
 
 
 def _advice(flag: str, options: dict[str, click.Option], ctx: click.Context) -> str:
-    known = {name.lstrip("-"): option.opts[-1] for name, option in options.items()}
+    known = {name.lstrip("-"): option for name, option in options.items()}
     for option in options.values():
-        known |= dict.fromkeys(getattr(option, "other_names", ()), option.opts[-1])
+        known |= dict.fromkeys(getattr(option, "other_names", ()), option)
     typed = flag.lstrip("-").lower()
-    close = difflib.get_close_matches(typed, known, 1) or [
-        name for name in known if typed and name.startswith(typed)
-    ]
-    return (
-        f"did you mean {known[close[0]]}?"
-        if close
-        else f"'{ctx.command_path} --help' lists the flags"
-    )
+    close = difflib.get_close_matches(typed, known, 1)
+    close += [name for name in known if typed and name.startswith(typed)]
+    if not close:
+        return f"'{ctx.command_path} --help' lists the flags"
+    return f"did you mean {known[close[0]].opts[-1]}? {known[close[0]].help}"
 
 
 def with_flags(message: str) -> str:
@@ -63,11 +59,23 @@ def with_flags(message: str) -> str:
     return re.sub(r"`(\w+)`", lambda match: _flags.get(match[1], match[0]), message)
 
 
+def print_status(line: str, stream: TextIO) -> None:
+    """Print a line that is not worth losing a run for when its reader or its disk fails."""
+    try:
+        print(line, file=stream, flush=True)
+    except OSError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def print_error(message: str) -> None:
-    click.echo(f"error: {' '.join(with_flags(message).splitlines())}", err=True)
+    print_status(f"error: {' '.join(with_flags(message).splitlines())}", sys.stderr)
 
 
 def run(command: click.Command) -> NoReturn:
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:  # closed by whoever started us
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     _stop_cleanly_on_signals()
@@ -95,12 +103,9 @@ def run(command: click.Command) -> NoReturn:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    with contextlib.suppress(OSError):
-        print_error(message)
-        sys.stdout.flush()
-    os._exit(
-        status
-    )  # files are tidy by now, and a thread that is compiling would hold up a normal exit
+    print_error(message)
+    # Files are tidy by now, and a thread that is compiling would hold up a normal exit.
+    os._exit(status)
 
 
 def _stop_cleanly_on_signals() -> None:

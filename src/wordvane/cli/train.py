@@ -32,12 +32,14 @@ def train(output: Path, **values: Any) -> None:
     CORPUS is UTF-8 text, with a sentence on each line and white space between the words.
     """
     suffix = output.suffix.lower()
-    if suffix not in _IS_BINARY:
+    if suffix not in _IS_BINARY and not values["classes"]:
         raise click.UsageError(
             f"cannot tell a format from the name {output}; "
             "end it in .vec or .txt for text, or .bin for binary"
         )
-    request = Request.of(output=output, binary=_IS_BINARY[suffix], as_c_tool=False, **values)
+    request = Request.of(
+        output=output, binary=_IS_BINARY.get(suffix, False), as_c_tool=False, **values
+    )
 
     from wordvane.cli.job import run_job
 

@@ -18,38 +18,14 @@ _CORPUS = Option(
     c_name="train",
     other_names=["input"],
 )
-_C_DEFAULTS = {"threads": 12}
-
-
-class _FirstWins(Command):
-    """As in the C tool, the first of a repeated flag counts."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        flags = {flag for param in self.params for flag in param.opts}
-        if len(args) % 2 == 0 and flags.issuperset(
-            args[::2]
-        ):  # click keeps the last, so reverse them
-            args = [
-                argument
-                for at in reversed(range(0, len(args), 2))
-                for argument in args[at : at + 2]
-            ]
-        return super().parse_args(ctx, args)
+_OPTIONS = [_CORPUS, *_OWN, *(o._replace(default=12) if o.name == "threads" else o for o in SHARED)]
 
 
 @click.command(
-    cls=_FirstWins,
+    cls=Command,
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "-help", "--help"]},
-    params=[
-        Flag(_CORPUS, c_style=True, required=True),
-        *(
-            Flag(
-                option._replace(default=_C_DEFAULTS.get(option.name, option.default)), c_style=True
-            )
-            for option in _OWN + SHARED
-        ),
-    ],
+    params=[Flag(option, c_style=True, required=option is _CORPUS) for option in _OPTIONS],
 )
 def word2vec(**values: Any) -> None:
     """Train word vectors from segmented text.

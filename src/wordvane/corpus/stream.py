@@ -4,6 +4,7 @@ Blocks are written under provisional ids while the words are counted. Once the c
 the vocabulary, the file is renumbered in place.
 """
 
+import logging
 import mmap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from wordvane.corpus.vocabulary import END_ID, Vocabulary
 from wordvane.errors import InputError
 from wordvane.files import scratch_file
 from wordvane.jit import kernel
+
+logger = logging.getLogger(__name__)
 
 _DROPPED = -2
 _IDS_PER_READ = 1 << 18
@@ -69,6 +72,10 @@ def encode_corpus(
                 f"no word of {name} is in the `read_vocab` file; "
                 "give that corpus's own vocabulary, or none"
             )
+        if absent := len(vocabulary) - np.count_nonzero(final != _DROPPED):
+            logger.warning(
+                "%d words of the `read_vocab` file are not in %s, so stay untrained", absent, name
+            )
         mapped = mmap.mmap(scratch.fileno(), 4 * length, access=mmap.ACCESS_READ)
     return Corpus(vocabulary, np.frombuffer(mapped, np.int32), sentences, longest)
 
@@ -89,7 +96,8 @@ def _check_min_count(counts: NDArray[np.int64], min_count: int, name: str) -> No
     if counts.max() < min_count:
         raise InputError(
             f"`min_count` {min_count} leaves no words: {name} has {counts.sum()} tokens and its "
-            f"highest count is {counts.max()}; lower `min_count` or use more text"
+            f"highest count is {counts.max()}; lower `min_count` or use more text, "
+            "with spaces between its words"
         )
 
 

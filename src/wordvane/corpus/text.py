@@ -42,7 +42,7 @@ def _cut_between_words(file: BinaryIO) -> Iterator[tuple[NDArray[np.uint8], int]
         if cut := next((cut for cut in cuts if cut > 0), 0):
             piece, text = np.frombuffer(text, np.uint8, cut), text[cut:]
             yield piece, line
-            line += int(np.count_nonzero(piece == ord("\n")))
+            line += _count_lines(piece)
     yield np.frombuffer(text + b"\n", np.uint8), line
 
 
@@ -50,11 +50,17 @@ def _tokenize(path: Path, text: NDArray[np.uint8], line: int) -> Block:
     table = WordTable()
     ids = table.encode(text)
     if _first_bad_byte(table.spelling()) is not None:  # the distinct words are much the shorter
-        line += int(np.count_nonzero(text[: _first_bad_byte(text)] == ord("\n")))
+        line += _count_lines(text[: _first_bad_byte(text)])
         raise InputError(
-            f"{path}, line {line}, is not UTF-8 text; unpack the file or convert it to UTF-8"
+            f"{path}, line {line}, is not UTF-8 text or has a NUL byte; "
+            "unpack the file or convert it to UTF-8"
         )
     return Block(table.spelling(), ids, np.bincount(ids + 1, minlength=1)[1:])
+
+
+def _count_lines(text: NDArray[np.uint8]) -> int:
+    """Line feeds or, in text that has none, carriage returns."""
+    return int(np.count_nonzero(text == ord("\n")) or np.count_nonzero(text == ord("\r")))
 
 
 def _first_bad_byte(text: NDArray[np.uint8]) -> int | None:

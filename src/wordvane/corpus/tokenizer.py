@@ -14,7 +14,7 @@ from wordvane.jit import inline, kernel
 
 SEPARATORS = [
     character.encode()
-    for character in " \n\r\t\u3000\v\f\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f"
+    for character in " \r\n\t\u3000\v\f\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f"
     "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
 ]
 

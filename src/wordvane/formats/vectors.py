@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.errors import InputError
+from wordvane.formats.words import decode_word
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([1-9]\d{0,17})[ \t]+([1-9]\d{0,17})[ \t]*(?:\r\n?|\n)")
 _NOT_IN_TEXT = re.compile("[\0-\b\x0e-\x1f\ufffd]")
@@ -36,7 +37,7 @@ def read_vectors(path: Path) -> tuple[list[str], NDArray[np.float32]]:
                     "correct that line"
                 )
             vectors[len(words)] = vector
-            words.append(_decode(path, word))
+            words.append(decode_word(path, word))
     if len(words) < count:
         raise InputError(
             f"{path} ends after {len(words)} of its {count} vectors; copy or write it again"
@@ -61,16 +62,6 @@ def _read_header(path: Path, file: io.BufferedReader) -> tuple[int, int, int]:
             f"{path} is too short for its {count} vectors of size {size}; copy or write it again"
         )
     return count, size, len(header[0].splitlines())
-
-
-def _decode(path: Path, word: bytes) -> str:
-    """The C tool cuts long words in mid-character, so an unfinished last character is dropped."""
-    try:
-        return codecs.utf_8_decode(word, "strict", False)[0]
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path}: the word {word[:20]!r} is not UTF-8; convert the file's words to UTF-8"
-        ) from error
 
 
 def _is_text(file: io.BufferedReader, size: int) -> bool:

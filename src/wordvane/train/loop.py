@@ -56,7 +56,8 @@ def run_epochs(
     if not predictions:
         raise InputError(
             "nothing was trained, as no sentence kept two words; put a whole sentence on each line "
-            "with spaces between its words, or lower `min_count`, or give `sample` 0"
+            "with spaces between its words (segment Chinese first); a tiny corpus may also need "
+            "`min_count` 1 and `sample` 0"
         )
     largest = max(state.vectors.max(), -state.vectors.min())
     if not largest < _DIVERGED_WEIGHT:
