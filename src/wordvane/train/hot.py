@@ -14,7 +14,7 @@ from wordvane.train.schedule import Schedule
 from wordvane.train.state import State
 
 # Between two merges of a row, the other threads together may:
-_STALE_USES = 512  # use it this often,
+_STALE_USES = 256  # use it this often,
 _STALE_SHARE = 0.002  # and do this share of the whole run.
 
 _LEAST_USES = 8  # by one thread between merges, or the copy does not pay for its merging
