@@ -114,9 +114,8 @@ def test_a_full_disk(shell, room, cause):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     line = f"{TRAIN} in.txt -size 2000 -iter 1 -save-vocab words"
-    shell.ok(
-        line.replace("old.vec", os.devnull).replace("words", os.devnull)
-    )  # fills the kernel cache
+    # This run fills the kernel cache, which the limit would not let grow.
+    shell.ok(line.replace("old.vec", os.devnull).replace("words", os.devnull))
     check_fails(shell, line, cause, "free some space", preexec_fn=limit)
 
 

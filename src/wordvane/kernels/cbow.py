@@ -33,9 +33,7 @@ class Contexts(NamedTuple):
     # For each word that the group spans:
     own_errors: NDArray[np.int64]  # the error of the example whose centre it is, or zeros
     sums: NDArray[np.float32]  # one vector of columns, summed over the words before it
-    edges: NDArray[
-        np.float32
-    ]  # errors of windows that open here, less those that close; zero between uses
+    edges: NDArray[np.float32]  # errors of windows that open here, less those that close
 
     @classmethod
     def allocate(cls, group: int, most_tiles: int, words: int, width: int) -> "Contexts":
@@ -115,23 +113,16 @@ def _step(
             one, other = take(contexts.owners, done + pair, (0, 0))
             means = address(contexts.means, one), address(contexts.means, other)
             both_tiles = take(batch.rows, at, WHOLE_TILE), take(batch.rows, at + TILE, WHOLE_TILE)
-            signs = (
-                address(batch.signs, at),
-                address(batch.signs, at + TILE) if pair + 1 < pairs else zero,
-            )
-            score(block, pair, means, both_tiles, signs)
+            other_signs = address(batch.signs, at + TILE) if pair + 1 < pairs else zero
+            score(block, pair, means, both_tiles, (address(batch.signs, at), other_signs))
         logistic(block, pairs, rate)
         for pair in range(pairs):
             at, owner = start + (done + pair) * TILE, contexts.owners[uint64(done + pair)]
-            tile, upcoming = (
-                take(batch.rows, at, WHOLE_TILE),
-                take(batch.rows, at + _PAIRS * TILE, WHOLE_TILE),
-            )
-            error = address(contexts.errors, owner)
+            tile = take(batch.rows, at, WHOLE_TILE)
+            upcoming = take(batch.rows, at + _PAIRS * TILE, WHOLE_TILE)
+            mean, error = address(contexts.means, owner), address(contexts.errors, owner)
             so_far = error if owner == previous else zero
-            update_tile(
-                block, pair, address(contexts.means, owner), (so_far, error), tile, upcoming
-            )
+            update_tile(block, pair, mean, (so_far, error), tile, upcoming)
             previous = owner
     _hand_back(examples, kept, begin, end, contexts, zero)
 
@@ -151,16 +142,10 @@ def _average(
         for example in range(len(examples)):
             low, high, centre = take(examples, example, SPAN)
             simd.prefetch(kept.inputs[uint64(centre + _WORDS_AHEAD)], column)
-            context = (
-                load(sums, high * LANES)
-                - load(sums, low * LANES)
-                - load(kept.inputs[uint64(centre)], column)
-            )
-            store(
-                address(contexts.means, example),
-                column,
-                context * contexts.shares[uint64(example)],
-            )
+            span = load(sums, high * LANES) - load(sums, low * LANES)
+            context = span - load(kept.inputs[uint64(centre)], column)
+            mean = context * contexts.shares[uint64(example)]
+            store(address(contexts.means, example), column, mean)
         column = next_column(column)
 
 
@@ -168,13 +153,13 @@ def _average(
 def _hand_back(
     examples: NDArray[np.int64], kept: Kept, begin: int, end: int, contexts: Contexts, zero: int
 ) -> None:
+    """Add each example's error to its context words, and leave `edges` zero again."""
     edges, nothing = address(contexts.edges, -begin), simd.zeros_like(zero)
     for at in range(begin, end):
         contexts.own_errors[uint64(at)] = zero
     for example in range(len(examples)):
-        contexts.own_errors[uint64(examples[uint64(example), 2])] = address(
-            contexts.errors, example
-        )
+        _, _, centre = take(examples, example, SPAN)
+        contexts.own_errors[uint64(centre)] = address(contexts.errors, example)
     column = 0
     while column < contexts.means.shape[1]:
         for example in range(len(examples)):

@@ -42,10 +42,8 @@ class Rows(NamedTuple):
         return cls(shared, hot, *np.split(copies, 2))
 
     def refresh(self) -> None:
-        """Start the copies again from the shared rows."""
-        self.shared.take(
-            self.hot.indices, axis=0, out=self.base, mode="clip"
-        )  # "clip" needs no buffer
+        """Start the copies again from the shared rows. "clip" spares NumPy a buffer."""
+        self.shared.take(self.hot.indices, axis=0, out=self.base, mode="clip")
         self.private[:] = self.base
 
     def merge_all(self, rate: float) -> None:

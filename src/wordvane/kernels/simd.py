@@ -104,9 +104,8 @@ def _broadcast(
             return context.get_dummy_value()
         return cgutils.pack_array(builder, results) if count else results[0]
 
-    return (types.UniTuple(result, count) if count and result != types.void else result)(
-        *operands
-    ), generate
+    returned = types.UniTuple(result, count) if count and result != types.void else result
+    return returned(*operands), generate
 
 
 def _define_operator(function: Any, emit: Callable[..., Any]) -> None:

@@ -16,7 +16,7 @@ from wordvane.kernels.outputs import Batch
 from wordvane.kernels.simd import address, prefetch_row, take
 from wordvane.kernels.windows import SPAN, Kept, context_size
 
-WIDEST = 16
+WIDEST = 16  # context words in one step
 _MOST_PUSH = 0.6  # the rate times the words that push an output row from one score
 _HALF_TILE = WHOLE_TILE[: TILE // 2]
 _WORDS_AHEAD = 8

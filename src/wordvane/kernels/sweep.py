@@ -50,9 +50,8 @@ def allocate_scratch(
     contexts = Contexts.allocate(GROUP, most_tiles, len(kept.words), width) if cbow else None
     block = Block.allocate(WIDEST * most_tiles, width)
     clock, totals = aligned_zeros(2, LINE)  # each on a cache line of its own
-    return Scratch(
-        kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:3]
-    ), contexts
+    scratch = Scratch(kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:3])
+    return scratch, contexts
 
 
 @kernel
@@ -86,13 +85,10 @@ def sweep(
                 for first in range(0, count, GROUP):
                     end = min(first + GROUP, count)
                     if contexts is None:
-                        totals[_PREDICTIONS] += train_skip_gram(
-                            batch, first, end, kept, block, float32(rate)
-                        )
+                        made = train_skip_gram(batch, first, end, kept, block, float32(rate))
                     else:
-                        totals[_PREDICTIONS] += train_cbow(
-                            batch, first, end, kept, block, contexts, float32(rate)
-                        )
+                        made = train_cbow(batch, first, end, kept, block, contexts, float32(rate))
+                    totals[_PREDICTIONS] += made
                     clock[_TICKS] += 1
                     merge_due(rows, clock[_TICKS], rate)
                     if job.cancelled[0]:

@@ -23,9 +23,7 @@ SPAN = (0, 0, 0)  # the shape of an example: low, high, centre
 
 class Text(NamedTuple):
     ids: NDArray[np.int32]
-    keep: NDArray[
-        np.uint32
-    ]  # each word's threshold; the last entry, which END_ID picks, always passes
+    keep: NDArray[np.uint32]  # each word's threshold, and last END_ID's, which always passes
     window: int
 
 

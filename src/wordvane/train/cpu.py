@@ -27,18 +27,12 @@ class CpuBackend:
         self._job = _make_job(state, corpus)
         hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
         no_copies = Rows.allocate(state.weights, HotRows.none(len(state.weights)))
-        self.workers = [
-            Worker(
-                self._job,
-                *allocate_scratch(
-                    self._job, state.config.cbow, corpus.longest_sentence, state.config.size
-                ),
-                Rows.allocate(state.weights, hot),
-                no_copies,
-                warm_up,
-            )
-            for _ in range(schedule.threads)
-        ]
+        shape = state.config.cbow, corpus.longest_sentence, state.config.size
+        self.workers: list[Worker] = []
+        for _ in range(schedule.threads):
+            scratch, contexts = allocate_scratch(self._job, *shape)
+            rows = Rows.allocate(state.weights, hot)
+            self.workers.append(Worker(self._job, scratch, contexts, rows, no_copies, warm_up))
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         idle: SimpleQueue[Worker] = SimpleQueue()
@@ -84,36 +78,27 @@ class Worker(NamedTuple):
 
     def advance(self, rows: Rows, piece: Slice) -> Tally:
         self.scratch.totals.fill(0)
-        sweep(
-            self.job,
-            rows,
-            self.scratch,
-            self.contexts,
-            piece.ranges,
-            piece.rate,
-            piece.slope,
-            piece.seed,
-        )
+        ranges, rate, slope, seed, _ = piece
+        sweep(self.job, rows, self.scratch, self.contexts, ranges, rate, slope, seed)
         loss, decisions, predictions = self.scratch.totals.tolist()
-        return Tally(count_ids(piece.ranges), loss, round(decisions), round(predictions))
+        return Tally(count_ids(ranges), loss, round(decisions), round(predictions))
 
 
 def _make_job(state: State, corpus: Corpus) -> Job:
     config, counts = state.config, state.vocabulary.counts
     keep = sampling.thresholds(np.append(sampling.keep_probabilities(counts, config.sample), 1.0))
-    paths = (
-        (state.tree.starts, state.tree.turns)
-        if state.tree
-        else (np.zeros(0, np.int64), np.zeros(0, np.uint32))
+    starts, turns, noise = (
+        np.zeros(0, np.int64),
+        np.zeros(0, np.uint32),
+        np.zeros((0, 2), np.uint32),
     )
-    noise = (
-        sampling.alias_table(sampling.noise_probabilities(counts))
-        if config.negative
-        else np.zeros((0, 2), np.uint32)
-    )
+    if state.tree:
+        starts, turns, _ = state.tree
+    if config.negative:
+        noise = sampling.alias_table(sampling.noise_probabilities(counts))
     return Job(
         Text(corpus.ids, keep, min(config.window, _WIDEST_WINDOW)),
-        Hierarchical(state.first_node, *paths),
+        Hierarchical(state.first_node, starts, turns),
         NegativeSampling.of(state.first_output, noise, config.negative),
         cancelled=np.zeros(1, np.bool_),
     )
