@@ -41,7 +41,7 @@ def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
 
 
 def train_in_turn(corpus: Corpus, config: Config, threads: int) -> State:
-    state = State.untrained(config, corpus.vocabulary)
+    state = State.untrained(config, corpus)
     schedule = make_schedule(corpus, config, threads)
     backend = InTurnBackend if threads > 1 else CpuBackend
     run_epochs(state, schedule, backend(state, corpus, schedule), lambda _: None)

@@ -50,6 +50,8 @@ def test_any_text_in_any_blocks_splits_as_python_does(corpus_of, pieces, block_b
     expected = [line for line in expected if line]
     assert sentences_of(corpus) == expected
     assert (corpus.sentences, corpus.longest_sentence) == (len(expected), max(map(len, expected)))
+    in_order = [corpus.vocabulary.words[id_] for id_ in np.argsort(corpus.first_seen)]
+    assert in_order == list(dict.fromkeys(word for line in expected for word in line))
     ranked = sorted((-count, word) for word, count in counts.items() if count >= min_count)
     assert list(zip(-corpus.vocabulary.counts, corpus.vocabulary.words, strict=True)) == ranked
 

@@ -36,7 +36,7 @@ class Bench:
 
     def __init__(self, corpus, scale=1.0, **settings):
         self.corpus, self.config = corpus, Config(**{"sample": 0, "epochs": 1} | settings)
-        self.state = State.untrained(self.config, corpus.vocabulary)
+        self.state = State.untrained(self.config, corpus)
         live = self.state.weights[:, : self.config.size]
         # Rows in a plane have scores of about scale ** 2 at every size.
         normal, size = np.random.default_rng(0).normal, self.config.size

@@ -18,7 +18,7 @@ def paths_of(tree):
 @given(COUNTS)
 @example([2**power for power in range(60)])
 def test_huffman_codes_are_prefix_free_and_optimal(counts):
-    paths = paths_of(huffman_tree(np.array(counts)))
+    paths = paths_of(huffman_tree(np.array(counts), np.arange(len(counts))))
     codes = ["".join(str(turn % 2) for turn in path) for path in paths]
     assert not any(b.startswith(a) for a, b in itertools.pairwise(sorted(codes)))
     heap, least = sorted(counts), 0
@@ -31,7 +31,7 @@ def test_huffman_codes_are_prefix_free_and_optimal(counts):
 
 @given(COUNTS)
 def test_each_prefix_has_its_own_node_and_weight(counts):
-    tree = huffman_tree(np.array(counts))
+    tree = huffman_tree(np.array(counts), np.arange(len(counts)))
     nodes, weights = {}, [0] * (len(counts) - 1)
     for count, path in zip(counts, paths_of(tree), strict=True):
         for depth, turn in enumerate(path):
@@ -39,6 +39,18 @@ def test_each_prefix_has_its_own_node_and_weight(counts):
             weights[turn // 2] += count
     assert sorted(nodes.values()) == list(range(len(counts) - 1))
     assert tree.weights.tolist() == weights == sorted(weights, reverse=True)
+
+
+def test_equally_rare_words_that_come_up_together_share_a_node(corpus_of):
+    corpus = corpus_of("a z m b y n c x")
+    paths = dict(
+        zip(
+            corpus.vocabulary.words,
+            paths_of(huffman_tree(corpus.vocabulary.counts, corpus.first_seen)),
+            strict=True,
+        )
+    )
+    assert all(paths[one][:-1] == paths[other][:-1] for one, other in ["az", "mb", "yn", "cx"])
 
 
 @given(COUNTS)

@@ -120,8 +120,7 @@ def test_giving_up_stops_a_sweep_in_mid_slice(corpus_of, topics_text):
     corpus, config = corpus_of(topics_text * 20), Config(sample=0)
     schedule = pipeline.make_schedule(corpus, config, threads=1)
     backend, spare = (
-        cpu.CpuBackend(State.untrained(config, corpus.vocabulary), corpus, schedule)
-        for _ in range(2)
+        cpu.CpuBackend(State.untrained(config, corpus), corpus, schedule) for _ in range(2)
     )
     tallies = backend.train(schedule.slices(0))
     next(tallies)

@@ -20,9 +20,13 @@ class HuffmanTree(NamedTuple):
     weights: NDArray[np.int64]  # for each node, the total count of the words below it
 
 
-def huffman_tree(counts: NDArray[np.int64]) -> HuffmanTree:
+def huffman_tree(counts: NDArray[np.int64], first_seen: NDArray[np.int64]) -> HuffmanTree:
+    """Words of equal count are paired in the order that the corpus brings them up.
+
+    That tends to put rare words of one topic under one node, which gives better vectors.
+    """
     words = len(counts)
-    rarest_first = np.argsort(-counts, kind="stable")[::-1].copy()
+    rarest_first = np.lexsort((first_seen, counts))
     weights = np.concatenate([np.zeros(words - 1, np.int64), counts])
     turn_into, depths = np.zeros_like(weights), np.zeros_like(weights)
     _merge_lightest(rarest_first + (words - 1), weights, turn_into, depths)

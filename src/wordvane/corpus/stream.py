@@ -30,6 +30,7 @@ _IDS_PER_READ = 1 << 18
 class Corpus:
     vocabulary: Vocabulary
     ids: NDArray[np.int32]  # the words in the vocabulary, with one END_ID after each sentence
+    first_seen: NDArray[np.int64]  # for each word, a number that sorts it by first appearance
     sentences: int
     longest_sentence: int
 
@@ -72,12 +73,15 @@ def encode_corpus(
                 f"no word of {name} is in the `read_vocab` file; "
                 "give that corpus's own vocabulary, or none"
             )
-        if absent := len(vocabulary) - np.count_nonzero(final != _DROPPED):
+        present = np.flatnonzero(final != _DROPPED)
+        first_seen = np.full(len(vocabulary), len(table))
+        first_seen[final[present]] = present
+        if absent := len(vocabulary) - len(present):
             logger.warning(
                 "%d words of the `read_vocab` file are not in %s, so stay untrained", absent, name
             )
         mapped = mmap.mmap(scratch.fileno(), 4 * length, access=mmap.ACCESS_READ)
-    return Corpus(vocabulary, np.frombuffer(mapped, np.int32), sentences, longest)
+    return Corpus(vocabulary, np.frombuffer(mapped, np.int32), first_seen, sentences, longest)
 
 
 def _spool(blocks: Iterable[Block], scratch: BufferedRandom) -> tuple[WordTable, NDArray[np.int64]]:

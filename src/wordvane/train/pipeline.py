@@ -33,7 +33,7 @@ def train(
             f"the only word left is {corpus.vocabulary.words[0]!r}, so there is nothing to tell it "
             "from; lower `min_count` or use more text"
         )
-    state = State.untrained(config, corpus.vocabulary)
+    state = State.untrained(config, corpus)
     schedule = make_schedule(corpus, config, usable_threads(config.threads))
     run_epochs(state, schedule, CpuBackend(state, corpus, schedule), report)
     return state

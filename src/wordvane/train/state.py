@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.huffman import HuffmanTree, huffman_tree
+from wordvane.corpus.stream import Corpus
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
 from wordvane.kernels.simd import LINE, aligned_zeros, round_up
@@ -31,11 +32,11 @@ class State:
     loss_history: list[float] = field(default_factory=list)  # each epoch's mean loss per prediction
 
     @classmethod
-    def untrained(cls, config: Config, vocabulary: Vocabulary) -> "State":
-        words = len(vocabulary)
+    def untrained(cls, config: Config, corpus: Corpus) -> "State":
+        vocabulary, words = corpus.vocabulary, len(corpus.vocabulary)
         rows = words + (words - 1) * config.hs + words * (config.negative > 0)
         _check_memory(rows + _WORKING_ROWS * usable_threads(config.threads), config.size, words)
-        tree = huffman_tree(vocabulary.counts) if config.hs else None
+        tree = huffman_tree(vocabulary.counts, corpus.first_seen) if config.hs else None
         state = cls(config, vocabulary, tree, aligned_zeros(rows, round_up(config.size, LINE)))
         random = np.random.default_rng([config.seed, 0])
         _scatter(state.vectors, 1 / config.size, random)
