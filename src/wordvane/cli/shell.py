@@ -2,6 +2,7 @@
 
 import _thread
 import difflib
+import gc
 import io
 import os
 import re
@@ -78,6 +79,7 @@ def run(command: click.Command) -> NoReturn:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000)  # imports and the vocabulary make many objects, and no garbage
     _stop_cleanly_on_signals()
     try:
         status = command.main(standalone_mode=False)
@@ -99,6 +101,7 @@ def run(command: click.Command) -> NoReturn:
         _fail("out of memory; close other programs, or use a smaller size or vocabulary", 1)
     except (click.Abort, KeyboardInterrupt):
         _fail("interrupted", 128 + signal.SIGINT)
+    gc.freeze()  # spares the exit a walk over all of them
     sys.exit(status)
 
 

@@ -47,7 +47,7 @@ def _cut_between_words(file: BinaryIO) -> Iterator[tuple[NDArray[np.uint8], int]
 
 
 def _tokenize(path: Path, text: NDArray[np.uint8], line: int) -> Block:
-    table = WordTable()
+    table = WordTable(expected=len(text) // 32)
     ids = table.encode(text)
     if _first_bad_byte(table.spelling()) is not None:  # the distinct words are much the shorter
         line += _count_lines(text[: _first_bad_byte(text)])

@@ -45,9 +45,10 @@ class _Arrays(NamedTuple):
 class WordTable:
     """The distinct words seen so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: int = 1 << 16) -> None:
         self._length = 0
-        self._allocate(words=1 << 15, letters=1 << 19)
+        words = 1 << (expected - 1).bit_length()
+        self._allocate(words, letters=16 * words)
 
     def __len__(self) -> int:
         return self._length

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ class Vocabulary:
     @classmethod
     def from_counts(cls, counts: Iterable[tuple[str, int]]) -> "Vocabulary":
         """Commonest first. Ties go by spelling, so the order of counting does not matter."""
-        ranked = sorted(sorted(counts), key=lambda entry: -entry[1])
+        ranked = sorted(sorted(counts), key=itemgetter(1), reverse=True)
         return cls([word for word, _ in ranked], np.array([count for _, count in ranked], np.int64))
 
     def __len__(self) -> int:

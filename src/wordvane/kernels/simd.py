@@ -252,17 +252,15 @@ def next_column(context: Any, column: Any) -> Any:
 
 @intrinsic
 def weighted_sum(context: Any, weights: Any, vectors: Any, start: Any) -> Any:
-    """start + weights[0] * vectors[0] + weights[1] * vectors[1] + ..."""
-    _, multiply_add = _broadcast(_math("fmuladd"), _NATIVE, weights.dtype, _NATIVE, _NATIVE)
+    """start + weights[0] * vectors[0] + weights[1] * vectors[1] + ..., in two chains for speed."""
+    kinds, multiply_add = _broadcast(_math("fmuladd"), _NATIVE, weights.dtype, _NATIVE, _NATIVE)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        total = values[2]
+        totals = [values[2], ir.Constant(values[2].type, [-0.0] * LANES)]
         for k in range(len(vectors)):
             term = [builder.extract_value(value, k) for value in values[:2]]
-            total = multiply_add(
-                context, builder, _NATIVE(weights.dtype, _NATIVE, _NATIVE), [*term, total]
-            )
-        return total
+            totals[k % 2] = multiply_add(context, builder, kinds, [*term, totals[k % 2]])
+        return builder.fadd(*totals)
 
     return _NATIVE(weights, vectors, start), generate
 

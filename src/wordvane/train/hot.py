@@ -13,9 +13,8 @@ from wordvane.kernels.sweep import GROUP
 from wordvane.train.schedule import Schedule
 from wordvane.train.state import State
 
-# Between two merges of a row, the other threads together may:
-_STALE_USES = 256  # use it this often,
-_STALE_SHARE = 0.002  # and do this share of the whole run.
+_USES_ON_TWO_THREADS = 2800  # of a row between its merges; it falls with the square of the others
+_STALE_SHARE = 0.002  # of the whole run: the most that the others do between two merges of a row
 
 _LEAST_USES = 8  # by one thread between merges, or the copy does not pay for its merging
 _LEAST_IDS = 2048  # between merges of the coolest copies, so that short runs have copies too
@@ -46,7 +45,8 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     most = min(_MOST_ROWS, _MOST_BYTES // (2 * state.weights[0].nbytes * schedule.threads))
     indices = worthwhile[np.argsort(-uses[worthwhile], kind="stable")[:most]]
     hot.slots[indices] = np.arange(len(indices))
-    intervals = np.clip(max(_STALE_USES / others, _LEAST_USES) / uses[indices], shortest, longest)
+    uses_between_merges = max(_USES_ON_TWO_THREADS / others**2, _LEAST_USES)
+    intervals = np.clip(uses_between_merges / uses[indices], shortest, longest)
     levels = np.round(np.log2(intervals / GROUP)).astype(np.int64)
     return HotRows(indices, hot.slots, np.bincount(levels, minlength=1).cumsum())
 
