@@ -1,7 +1,7 @@
 """Chooses the rows that each CPU thread keeps a copy of, and how often each is merged.
 
 A copy saves time while it is used often between merges, and costs quality as it falls behind the
-other threads' work. The limits below are on that work, so they tighten as threads are added.
+other threads' work. So the limits below tighten as threads are added.
 """
 
 import numpy as np
@@ -13,8 +13,9 @@ from wordvane.kernels.sweep import GROUP
 from wordvane.train.schedule import Schedule
 from wordvane.train.state import State
 
-_USES_ON_TWO_THREADS = 2800  # of a row between its merges; it falls with the square of the others
-_STALE_SHARE = 0.002  # of the whole run: the most that the others do between two merges of a row
+# Between merges of a row on two threads. Both fall faster than the number of other threads rises.
+_MOST_USES = 2800  # of the row
+_MOST_SHARE = 0.0066  # of the whole run
 
 _LEAST_USES = 8  # by one thread between merges, or the copy does not pay for its merging
 _LEAST_IDS = 2048  # between merges of the coolest copies, so that short runs have copies too
@@ -37,7 +38,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     counts = state.vocabulary.counts
     kept = counts * keep_probabilities(counts, state.config.sample)
     uses = _uses_per_example(state, kept / kept.sum())
-    stale_ids = max(_STALE_SHARE * schedule.length * schedule.epochs / others, _LEAST_IDS)
+    stale_ids = max(_MOST_SHARE * schedule.length * schedule.epochs / others**1.5, _LEAST_IDS)
     # Intervals are in one thread's examples. The end of a slice merges everything.
     shortest = max(GROUP, _EXAMPLES_PER_THREAD * schedule.threads)
     longest = max(shortest, min(stale_ids, schedule.slice_length) * kept.sum() / counts.sum())
@@ -45,7 +46,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     most = min(_MOST_ROWS, _MOST_BYTES // (2 * state.weights[0].nbytes * schedule.threads))
     indices = worthwhile[np.argsort(-uses[worthwhile], kind="stable")[:most]]
     hot.slots[indices] = np.arange(len(indices))
-    uses_between_merges = max(_USES_ON_TWO_THREADS / others**2, _LEAST_USES)
+    uses_between_merges = max(_MOST_USES / others**2, _LEAST_USES)
     intervals = np.clip(uses_between_merges / uses[indices], shortest, longest)
     levels = np.round(np.log2(intervals / GROUP)).astype(np.int64)
     return HotRows(indices, hot.slots, np.bincount(levels, minlength=1).cumsum())
