@@ -35,6 +35,8 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     hot, others = HotRows.none(len(state.weights)), schedule.threads - 1
     if not others:
         return hot
+    if state.tree and not state.config.cbow:
+        others = max(others, 4)  # a whole window steps each node at once, so copies age faster
     counts = state.vocabulary.counts
     kept = counts * keep_probabilities(counts, state.config.sample)
     uses = _uses_per_example(state, kept / kept.sum())
