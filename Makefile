@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all demo test lint clean
+.PHONY: all demo test test-gensim lint clean
 
 all: word2vec wordvane
 
@@ -18,6 +18,9 @@ demo: all .venv/test
 
 test: all .venv/test
 	$(BIN)/python -m pytest
+
+test-gensim: all .venv/test
+	$(BIN)/python -m pytest -q tests/gensim_suite.py
 
 lint: .venv/lint
 	$(BIN)/ruff check .

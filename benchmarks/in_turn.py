@@ -5,14 +5,18 @@ This shows the quality that many cores would give, though not their speed.
 
 import itertools
 from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
+from wordvane.corpus.huffman import huffman_tree
 from wordvane.corpus.stream import Corpus
+from wordvane.models import Word2Vec
+from wordvane.models.corpora import read_tokens
 from wordvane.train.backend import Tally
 from wordvane.train.config import Config
 from wordvane.train.cpu import CpuBackend, Worker
-from wordvane.train.loop import run_epochs
+from wordvane.train.loop import Hooks, run_epochs
 from wordvane.train.pipeline import make_schedule
 from wordvane.train.schedule import Slice
 from wordvane.train.state import State
@@ -40,9 +44,21 @@ def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
         rows.merge_all(piece.rate)
 
 
+def read_corpus(path: Path, config: Config) -> Corpus:
+    model, tokens = Word2Vec.with_config(config), read_tokens(path, threads=2)
+    model.raw_vocab = dict(zip(tokens.distinct.words, tokens.distinct.counts, strict=True))
+    model.prepare_vocab()
+    return tokens.encode(model.wv.counted_vocabulary(), model.wv.key_to_index)
+
+
+def untrained(corpus: Corpus, config: Config) -> State:
+    tree = huffman_tree(corpus.vocabulary.counts, corpus.first_seen) if config.hs else None
+    return State.untrained(config, corpus.vocabulary, tree)
+
+
 def train_in_turn(corpus: Corpus, config: Config, threads: int) -> State:
-    state = State.untrained(config, corpus)
-    schedule = make_schedule(corpus, config, threads)
+    state = untrained(corpus, config)
+    schedule = make_schedule(state, corpus, threads)
     backend = InTurnBackend if threads > 1 else CpuBackend
-    run_epochs(state, schedule, backend(state, corpus, schedule), lambda _: None)
+    run_epochs(state, schedule, backend(state, corpus, schedule), Hooks())
     return state

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from in_turn import train_in_turn
+from in_turn import read_corpus, train_in_turn
 from scoring import MODES, make_parser, score
 from wordvane.train.config import Config
-from wordvane.train.pipeline import read_corpus
 
 
 def main() -> None:

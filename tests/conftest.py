@@ -6,14 +6,22 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from in_turn import read_corpus, untrained
 from peoples_daily import write_corpus
+from wordvane.train import pipeline
 from wordvane.train.config import Config
-from wordvane.train.pipeline import read_corpus
+from wordvane.train.loop import Hooks
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 TOPICS = ["猫 狗 马 牛 羊 horse", "红 黄 蓝 绿 紫 green", "一 二 三 四 五 seven"]
+
+
+def train(corpus, config):
+    state = untrained(corpus, config)
+    pipeline.train(state, corpus, Hooks())
+    return state
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from conftest import TOPICS
-from wordvane.formats.vectors import read_vectors
+from wordvane import load
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files or terminals")
 C_STYLE = "word2vec -train in.txt -threads 1 -sample 0 -iter 3"
@@ -38,15 +38,17 @@ def test_the_main_job(shell):
 
 def test_both_commands_and_all_formats_hold_the_same_vectors(shell):
     shell.ok(f"{C_STYLE} -output c.any -binary 1")
-    for name in "long.bin", "long.vec", "long.TXT":
+    for name in "long.bin", "long.vec", "long.TXT", "long.model", "long.vec.gz":
         shell.ok(f"{LONG_STYLE} -o {name}")
     files = shell.files()
     assert files["c.any"].startswith(b"19 100\n</s> ")
     assert files["long.bin"] == b"18 100\n" + files["c.any"][len(b"19 100\n</s> \n") + 400 :]
     assert files["long.vec"] == files["long.TXT"]
-    text, binary = (read_vectors(shell.folder / name) for name in ("long.vec", "long.bin"))
-    assert text[0] == binary[0]
-    np.testing.assert_allclose(text[1], binary[1], rtol=0, atol=1e-6)
+    binary = load(shell.folder / "long.bin")
+    for name in "long.vec", "long.model", "long.vec.gz":
+        other = load(shell.folder / name).wv
+        assert other.index_to_key == binary.index_to_key
+        np.testing.assert_array_equal(other.vectors, binary.vectors)
 
 
 def test_text_as_people_save_it_gives_the_same_bytes(shell, topics_text):
@@ -77,8 +79,8 @@ def test_a_saved_vocabulary_gives_the_same_run(shell, topics_text):
 def test_a_given_vocabulary_keeps_its_first_word_and_heeds_min_count(shell):
     (shell.folder / "words").write_text("狗 50\n猫 90\nunseen 7\n马 4\n", encoding="utf-8")
     notices = shell.ok(f"{C_STYLE} -output out.vec -read-vocab words").stderr
-    assert "1 words of the -read-vocab file are not in in.txt" in notices
-    assert read_vectors(shell.folder / "out.vec")[0] == ["</s>", "猫", "狗", "unseen"]
+    assert "1 of the given words are not in in.txt" in notices
+    assert load(shell.folder / "out.vec").index_to_key == ["</s>", "猫", "狗", "unseen"]
 
 
 def test_classes_replace_the_vectors(shell):

@@ -4,14 +4,13 @@ from collections import Counter
 from unittest import mock
 
 import numpy as np
-import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from wordvane.corpus import stream, text
+from wordvane import reading
+from wordvane.corpus import stream
 from wordvane.corpus.tokenizer import SEPARATORS
 from wordvane.corpus.vocabulary import END_ID
-from wordvane.errors import InputError
 
 WHITE_SPACE = [chr(code) for code in range(sys.maxunicode + 1) if chr(code).isspace()]
 PIECES = st.one_of(
@@ -39,7 +38,7 @@ def test_separators_are_pythons_white_space():
 def test_any_text_in_any_blocks_splits_as_python_does(corpus_of, pieces, block_bytes, min_count):
     content = "x x " + "".join(pieces)
     with (
-        mock.patch.object(text, "BLOCK_BYTES", block_bytes),
+        mock.patch.multiple(reading, CHUNK_BYTES=block_bytes, _HEAD_BYTES=4),
         mock.patch.object(stream, "_IDS_PER_READ", 3),
     ):
         corpus = corpus_of(content, min_count=min_count)
@@ -57,7 +56,7 @@ def test_any_text_in_any_blocks_splits_as_python_does(corpus_of, pieces, block_b
 
 
 def test_many_words_and_long_ones_come_back_whole(corpus_of):
-    words = [f"word-number-{n}" for n in range(200_000)] + ["长" * 1_000_000]
+    words = [f"word-number-{n}" for n in range(200_000)] + ["长" * 300_000]
     assert sentences_of(corpus_of(" ".join(words * 2))) == [words * 2]
 
 
@@ -70,12 +69,3 @@ def test_long_words_with_equal_keys_stay_apart(corpus_of):
 
 def test_byte_order_marks_are_not_part_of_words(corpus_of):
     assert sentences_of(corpus_of("\ufeffa b\n\ufeff\n\ufeffa b")) == [["a", "b"], ["a", "b"]]
-
-
-@pytest.mark.parametrize("bad", ["孔明".encode("gbk"), "ab".encode("utf-16-le"), "孔".encode()[:2]])
-@pytest.mark.parametrize("block_bytes", [5, 1000])
-@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
-def test_other_encodings_are_refused_with_their_line(corpus_of, monkeypatch, bad, block_bytes, end):
-    monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
-    with pytest.raises(InputError, match="line 4, is not UTF-8"):
-        corpus_of(end.join([b"a b", b"", b"c d", b"e " + bad]))

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from wordvane.errors import OutputError
-from wordvane.files import write_atomically
+from wordvane.files import writing
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 TRAIN = "word2vec -debug 0 -output old.vec -train"
@@ -48,7 +48,7 @@ def check_fails(shell, line, *phrases, **options):
         (f"{TRAIN} lone -min-count 10", "18 tokens and its highest count is 9", "lower -min-count"),
         (f"{TRAIN} lone", "nothing was trained", "a whole sentence on each line"),
         (f"{TRAIN} same", "only word left", "use more text"),
-        (f"{TRAIN} in.txt -read-vocab other", "no word of in.txt", "own vocabulary"),
+        (f"{TRAIN} in.txt -read-vocab other", "(0 of 4800 tokens", "min-count"),
         (f"{TRAIN} in.txt -mincount 1", "unknown flag -mincount", "did you mean -min-count?"),
         (f"{TRAIN} in.txt -min 1", "unknown flag -min", "did you mean -min-count?"),
         (f"{TRAIN} in.txt --size 1", "unknown flag --size", "did you mean -size?"),
@@ -67,7 +67,7 @@ def check_fails(shell, line, *phrases, **options):
         (f"{TRAIN} in.txt -sample -1", "-sample", "positive number"),
         (f"{TRAIN} in.txt -cbow 2", "-cbow", "'0', '1'"),
         (f"{TRAIN} in.txt -negative 0", "nothing to learn", "give -hs 1"),
-        (f"{TRAIN} in.txt -size 99999999999999", "MB of memory", "lower -size"),
+        (f"{TRAIN} in.txt -size 99999999999999", "-size", "at most 100000"),
         (f"{TRAIN} in.txt -alpha 9 -save-vocab words", "diverged", "lower -alpha"),
         ("word2vec -output old.vec", "Missing", "-train"),
         (
@@ -76,9 +76,8 @@ def check_fails(shell, line, *phrases, **options):
             "did you mean --min-count?",
         ),
         ("wordvane train in.txt -o x.vec --epochs 0", "--epochs", "at least 1"),
-        ("wordvane train in.txt -o x.model", "x.model", ".vec"),
         ("wordvane trian", "trian", "train"),
-        ("wordvane similar in.txt a", "in.txt does not start with", "give a word2vec"),
+        ("wordvane similar in.txt a", "in.txt, line 1, is neither", "give a model"),
         ("wordvane analogy old.vec a b", "not 2", "three words"),
     ],
 )
@@ -124,18 +123,15 @@ def test_a_full_disk(shell, room, cause):
     [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "full"), OutputError)],
 )
 def test_a_failed_write_changes_no_file(shell, error, raised):
-    def fail(file):
-        file.write(b"half")
-        raise error
+    def fail():
+        with writing(shell.folder / "new") as new, writing(shell.folder / "old.vec") as old:
+            new.write(b"whole")
+            old.write(b"half")
+            raise error
 
     before = shell.files()
     with pytest.raises(raised):
-        write_atomically(
-            {
-                shell.folder / "new": lambda file: file.write(b"whole"),
-                shell.folder / "old.vec": fail,
-            }
-        )
+        fail()
     assert shell.files() == before
 
 

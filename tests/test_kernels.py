@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from in_turn import untrained
 from wordvane.corpus.sampling import keep_probabilities, noise_probabilities
 from wordvane.corpus.vocabulary import END_ID
 from wordvane.kernels import reference
@@ -17,7 +18,6 @@ from wordvane.train.config import Config
 from wordvane.train.cpu import CpuBackend
 from wordvane.train.pipeline import make_schedule
 from wordvane.train.schedule import Slice
-from wordvane.train.state import State
 
 WHOLE_SENTENCE = 10**12
 LOSSES = {
@@ -34,15 +34,16 @@ PADDING = "".join(f"{word}\n" * 2**power for power, word in enumerate("jihgfedcb
 class Bench:
     """One worker over random weights, with what it did laid open."""
 
-    def __init__(self, corpus, scale=1.0, **settings):
+    def __init__(self, corpus, scale=1.0, locks=None, **settings):
         self.corpus, self.config = corpus, Config(**{"sample": 0, "epochs": 1} | settings)
-        self.state = State.untrained(self.config, corpus)
+        self.state = untrained(corpus, self.config)
+        self.state.locks = locks
         live = self.state.weights[:, : self.config.size]
         # Rows in a plane have scores of about scale ** 2 at every size.
         normal, size = np.random.default_rng(0).normal, self.config.size
         live[:] = normal(size=(len(live), 2)) @ normal(0, scale / (2 * size) ** 0.5, (2, size))
         self.before = self.state.weights.astype(np.float64)
-        schedule = make_schedule(corpus, self.config, threads=1)
+        schedule = make_schedule(self.state, corpus, threads=1)
         self.worker = CpuBackend(self.state, corpus, schedule).workers[0]
 
     def train(self, start, stop, rate):
@@ -68,9 +69,12 @@ class Bench:
     def check(self, tally, rate, tolerance):
         examples = [example for _, example in self.examples(tally.predictions)]
         steps = [
-            reference.step(self.before, example, self.config.cbow, rate) for example in examples
+            reference.step(self.before, example, self.config.cbow, rate, self.config.cbow_mean)
+            for example in examples
         ]
         expected = sum(change for _, change in steps)
+        if self.state.locks is not None:
+            expected[: self.state.first_node] *= self.state.locks[:, None]
         actual = self.state.weights - self.before
         np.testing.assert_allclose(
             actual, expected, rtol=0, atol=tolerance * np.abs(expected).max()
@@ -103,6 +107,25 @@ def test_sweep_matches_reference(corpus_of, cbow, loss, window, size):
     bench.check(bench.train(0, 32, rate), rate, tolerance=0.01)
 
 
+@pytest.mark.parametrize("cbow", [False, True])
+def test_locked_words_take_their_share_of_each_step(corpus_of, cbow):
+    locks = np.resize(np.float32([0, 1, 0.5]), 10)
+    bench = Bench(corpus_of(TEXT + PADDING), locks=locks, cbow=cbow, size=17, **LOSSES["both"])
+    bench.check(bench.train(0, 32, 2e-5), 2e-5, tolerance=0.01)
+    np.testing.assert_array_equal(bench.state.weights[:10:3], bench.before[:10:3])
+
+
+def test_summed_contexts_match_reference(corpus_of):
+    bench = Bench(corpus_of(TEXT + PADDING), 0.5, cbow_mean=False, size=17, **LOSSES["both"])
+    bench.check(bench.train(0, 32, 2e-5), 2e-5, tolerance=0.01)
+
+
+def test_a_fixed_window_has_every_pair(corpus_of):
+    bench = Bench(corpus_of(TEXT), cbow=False, window=3, shrink_windows=False)
+    tally = bench.train(0, 32, 1e-3)
+    assert (tally.predictions, tally.words) == (pairs_within(bench.corpus, 3).total(), 28)
+
+
 @pytest.mark.parametrize("size", [1, 3, 17, 200, 301])
 @pytest.mark.parametrize("scale", [0.3, 1, 5])
 @pytest.mark.parametrize(("cbow", "text"), [(False, "a b c d\n"), (True, "a b a a d\n")])
@@ -119,11 +142,8 @@ def test_outputs_are_the_path_then_the_word_then_other_words(corpus_of, loss):
     examples = list(bench.examples(bench.train(0, 32, 1e-3).predictions))
     assert len(examples) == 27
     for word, example in examples:
-        turns = (
-            state.tree.turns[state.tree.starts[word] : state.tree.starts[word + 1]]
-            if state.tree
-            else []
-        )
+        starts, all_turns = state.tree.paths if state.tree else (np.zeros(99, int), [])
+        turns = all_turns[starts[word] : starts[word + 1]]
         expected = [(state.first_node + turn // 2, -1 if turn % 2 else 1) for turn in turns]
         expected += [(state.first_output + word, 1)] if negative else []
         decisions = list(zip(example.outputs, example.signs, strict=True))
@@ -177,7 +197,7 @@ def test_words_and_negatives_are_drawn_as_often_as_they_should_be(corpus_of):
             np.add.at(negatives[word], np.array(example.outputs[1:], int) - 4, 1)
     counts = bench.corpus.vocabulary.counts
     np.testing.assert_allclose(centres, counts * keep_probabilities(counts, 0.02), rtol=0.04)
-    expected = 7 * noise_probabilities(counts) * (1 - np.eye(4))
+    expected = 7 * noise_probabilities(counts, 0.75) * (1 - np.eye(4))
     np.testing.assert_allclose(negatives / centres[:, None], expected, rtol=0.1)
 
 

@@ -5,10 +5,11 @@ import functools
 import numpy as np
 import pytest
 
+from conftest import train
 from in_turn import train_in_turn
 from wordvane.train.config import Config
 from wordvane.train.hot import choose_hot_rows
-from wordvane.train.pipeline import make_schedule, train
+from wordvane.train.pipeline import make_schedule
 
 # Model-labelled groups of words of one kind.
 GROUPS = [
@@ -53,6 +54,6 @@ def test_words_of_a_kind_end_up_together(daily, one_thread, mode):
 def test_many_threads_learn_as_well_as_one(daily, one_thread, mode, threads):
     one = one_thread(mode)
     many = train_in_turn(daily, one.config, threads)
-    assert len(choose_hot_rows(many, make_schedule(daily, one.config, threads)).indices) > 20
+    assert len(choose_hot_rows(many, make_schedule(many, daily, threads)).indices) > 20
     assert purity(many) > purity(one) - 0.05
     assert many.loss_history[-1] < 1.03 * one.loss_history[-1]

@@ -2,6 +2,7 @@ import heapq
 import itertools
 
 import numpy as np
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -12,7 +13,7 @@ COUNTS = st.lists(st.integers(1, 5) | st.integers(1, 10**12), min_size=2, max_si
 
 
 def paths_of(tree):
-    return [path.tolist() for path in np.split(tree.turns, tree.starts[1:-1])]
+    return [path.tolist() for path in np.split(tree.paths.turns, tree.paths.starts[1:-1])]
 
 
 @given(COUNTS)
@@ -38,7 +39,20 @@ def test_each_prefix_has_its_own_node_and_weight(counts):
             assert nodes.setdefault(tuple(t % 2 for t in path[:depth]), turn // 2) == turn // 2
             weights[turn // 2] += count
     assert sorted(nodes.values()) == list(range(len(counts) - 1))
-    assert tree.weights.tolist() == weights == sorted(weights, reverse=True)
+    assert tree.node_counts(np.array(counts)).tolist() == weights == sorted(weights, reverse=True)
+
+
+@given(COUNTS, st.integers(1, 79), st.randoms())
+def test_new_words_leave_every_old_decision_in_its_place(counts, old, random):
+    counts, old = np.array(counts), min(old, len(counts) - 1)
+    before = huffman_tree(counts[:old], np.arange(old))
+    order = np.array(random.sample(range(len(counts)), len(counts)))
+    after = before.for_words(np.where(order < old, order, -1), counts[order], order)
+    for source, path in zip(order, paths_of(after), strict=True):
+        if source < old:
+            assert [turn for turn in path if turn // 2 != old - 1] == paths_of(before)[source]
+    assert sum(0.5 ** len(path) for path in paths_of(after)) == pytest.approx(1)
+    assert len({tuple(turn % 2 for turn in path) for path in paths_of(after)}) == len(counts)
 
 
 def test_equally_rare_words_that_come_up_together_share_a_node(corpus_of):
@@ -55,7 +69,7 @@ def test_equally_rare_words_that_come_up_together_share_a_node(corpus_of):
 
 @given(COUNTS)
 def test_alias_table_draws_counts_to_the_three_quarters(counts):
-    thresholds, aliases = alias_table(noise_probabilities(np.array(counts))).T
+    thresholds, aliases = alias_table(noise_probabilities(np.array(counts), 0.75)).T
     own = (thresholds + 1.0) / 2**32
     drawn = (own + np.bincount(aliases, 1 - own, len(counts))) / len(counts)
     wanted = np.array(counts, float) ** 0.75

@@ -5,13 +5,14 @@ import threading
 import numpy as np
 import pytest
 
+from conftest import train
+from in_turn import untrained
 from wordvane import machine
 from wordvane.errors import DivergenceError
 from wordvane.kernels.sweep import GROUP
 from wordvane.train import cpu, pipeline
 from wordvane.train.config import Config
 from wordvane.train.schedule import Schedule, count_ids, default_epochs
-from wordvane.train.state import State
 
 MODES = [
     {"cbow": cbow, "hs": hs, "negative": negative}
@@ -24,7 +25,7 @@ MODES = [
 def test_one_thread_and_one_seed_repeat_exactly(corpus_of, topics_text, mode):
     corpus = corpus_of(topics_text)
     first, again, other = (
-        pipeline.train(corpus, Config(threads=1, epochs=2, seed=seed, **mode)) for seed in (1, 1, 2)
+        train(corpus, Config(threads=1, epochs=2, seed=seed, **mode)) for seed in (1, 1, 2)
     )
     assert first.weights.tobytes() == again.weights.tobytes() != other.weights.tobytes()
     assert first.loss_history == again.loss_history
@@ -32,9 +33,7 @@ def test_one_thread_and_one_seed_repeat_exactly(corpus_of, topics_text, mode):
 
 @pytest.mark.parametrize("mode", MODES, ids=str)
 def test_each_epoch_has_its_own_mean_loss(corpus_of, topics_text, mode):
-    history = pipeline.train(
-        corpus_of(topics_text), Config(epochs=7, sample=0, **mode)
-    ).loss_history
+    history = train(corpus_of(topics_text), Config(epochs=7, sample=0, **mode)).loss_history
     assert len(history) == 7
     assert history[-1] < history[0]
     if not mode["negative"]:  # the topic is all there is to learn, and it leaves six words
@@ -49,9 +48,7 @@ def test_each_epoch_has_its_own_mean_loss(corpus_of, topics_text, mode):
     ids=["runs", "two words"],
 )
 def test_repetitive_text_trains_at_the_default_rate(corpus_of, text, window, mode):
-    state = pipeline.train(
-        corpus_of(text), Config(epochs=2, sample=0, window=window, threads=1, **mode)
-    )
+    state = train(corpus_of(text), Config(epochs=2, sample=0, window=window, threads=1, **mode))
     assert np.abs(state.vectors).max() < 100
 
 
@@ -59,7 +56,7 @@ def test_repetitive_text_trains_at_the_default_rate(corpus_of, text, window, mod
 @pytest.mark.parametrize("alpha", [5, 1e300])
 def test_divergence_is_an_error(corpus_of, topics_text, mode, alpha):
     with pytest.raises(DivergenceError, match="lower `alpha`"):
-        pipeline.train(corpus_of(topics_text), Config(alpha=alpha, sample=0, **mode))
+        train(corpus_of(topics_text), Config(alpha=alpha, sample=0, **mode))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +70,9 @@ def test_small_corpora_get_more_epochs(words, epochs):
 @pytest.mark.parametrize("length", [3, 1024, 5000, 20_000_001])
 @pytest.mark.parametrize("threads", [1, 64])
 def test_an_epoch_covers_the_corpus_once_as_the_rate_falls(length, threads):
-    schedule = Schedule(length, epochs=2, start_rate=0.05, seed=1, threads=threads)
+    schedule = Schedule(
+        length, epochs=2, start_rate=0.05, end_rate=0.05e-4, seed=1, threads=threads
+    )
     for epoch in range(2):
         slices = list(schedule.slices(epoch))
         starts, stops = np.sort(np.concatenate([piece.ranges for piece in slices]), axis=0).T
@@ -113,15 +112,13 @@ def test_a_workers_error_reaches_the_caller(corpus_of, topics_text, monkeypatch)
 
     monkeypatch.setattr(cpu, "sweep", fail)
     with pytest.raises(ZeroDivisionError, match="ThreadPool"):
-        pipeline.train(corpus_of(topics_text), Config())
+        train(corpus_of(topics_text), Config())
 
 
 def test_giving_up_stops_a_sweep_in_mid_slice(corpus_of, topics_text):
     corpus, config = corpus_of(topics_text * 20), Config(sample=0)
-    schedule = pipeline.make_schedule(corpus, config, threads=1)
-    backend, spare = (
-        cpu.CpuBackend(State.untrained(config, corpus), corpus, schedule) for _ in range(2)
-    )
+    schedule = pipeline.make_schedule(untrained(corpus, config), corpus, threads=1)
+    backend, spare = (cpu.CpuBackend(untrained(corpus, config), corpus, schedule) for _ in range(2))
     tallies = backend.train(schedule.slices(0))
     next(tallies)
     tallies.close()

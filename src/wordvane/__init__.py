@@ -1,3 +1,39 @@
-"""Word vectors from segmented text."""
+"""Word vectors from segmented text. `import wordvane as gensim` runs a gensim program."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from wordvane.alias import install_as_gensim, lacking
+
+if TYPE_CHECKING:
+    from wordvane import corpora, matutils, models, test, utils
+    from wordvane.models import KeyedVectors, Word2Vec
+    from wordvane.models.loading import load
 
 __version__ = "0.1.0"
+__all__ = [
+    "KeyedVectors",
+    "Word2Vec",
+    "corpora",
+    "install_as_gensim",
+    "load",
+    "matutils",
+    "models",
+    "test",
+    "utils",
+]
+
+_HOMES = {"KeyedVectors": "models", "Word2Vec": "models", "load": "models.loading"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import each part when it is first used, so that a command's help comes at once."""
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"wordvane.{_HOMES[name]}"), name)
+    if name in __all__:
+        return importlib.import_module(f"wordvane.{name}")
+    return lacking(__name__)(name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

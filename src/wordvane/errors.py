@@ -4,6 +4,8 @@ Each message is one line that names the cause and the cure. It writes a setting 
 like `min_count`, so that each interface can show the setting under its own name.
 """
 
+from collections.abc import Callable
+
 
 class WordvaneError(Exception):
     """The base of all errors below."""
@@ -13,8 +15,20 @@ class SettingError(WordvaneError, ValueError):
     """A setting is out of range, or the settings do not go together."""
 
 
+class ArgumentError(WordvaneError, TypeError):
+    """An argument is of the wrong kind."""
+
+
 class InputError(WordvaneError, ValueError):
-    """A file's content cannot be used."""
+    """The content of a file, a corpus or an array cannot be used."""
+
+
+class TruncatedError(InputError, EOFError):
+    """A file ends too soon."""
+
+
+class UntrainedError(InputError, RuntimeError):
+    """There are no words or weights to work with. gensim's programs expect a RuntimeError."""
 
 
 class OutputError(WordvaneError, OSError):
@@ -25,8 +39,22 @@ class DivergenceError(WordvaneError, ArithmeticError):
     """Training made the weights worse instead of better."""
 
 
+class MissingError(WordvaneError, ImportError):
+    """An extra is not installed, or a part of gensim has no counterpart here."""
+
+
 class UnknownWordError(WordvaneError, KeyError):
-    """A query names a word that has no vector."""
+    """A query names a word that has no vector.
+
+    Programs catch these by the thousand, so the advice is worked out only when it is shown.
+    """
+
+    def __init__(self, message: str, advise: Callable[[], str] | None = None) -> None:
+        super().__init__(message)
+        self._advise = advise
 
     def __str__(self) -> str:
-        return str(self.args[0])  # KeyError would put quotes around the message
+        return f"{self.args[0]}; {self._advise()}" if self._advise else self.args[0]
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (str(self),)

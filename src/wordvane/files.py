@@ -1,19 +1,30 @@
 """Writing files so that a failure damages nothing and leaves nothing behind."""
 
+import bz2
 import errno
+import gzip
+import io
+import lzma
 import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from io import BufferedRandom
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, TypeAlias
 
-from wordvane.errors import OutputError, WordvaneError
+from wordvane.errors import ArgumentError, OutputError, WordvaneError
+
+Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    # Digits hardly shrink further at the higher levels, which take several times as long.
+    ".gz": lambda file: gzip.GzipFile("", "wb", 1, file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),  # noqa: SIM115
+}
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -38,43 +49,61 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         taken[path] = "output"
 
 
-def write_atomically(writers: Mapping[Path, Callable[[BinaryIO], object]]) -> None:
-    """Let each writer fill a draft, and put the drafts in place only when all are whole."""
-    drafts: dict[Path, Path] = {}
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """An empty draft, which takes the path's place if the block ends well."""
+    draft = _draft_beside(path)
     try:
-        for path, write in writers.items():
-            with _explained(path):
-                if _is_stream(path):
-                    with path.open("ab") as stream:
-                        write(stream)
-                    continue
-                drafts[path] = _draft_beside(path)
-                with drafts[path].open("xb") as file:
-                    if path.exists():
-                        shutil.copymode(path, drafts[path])
-                    write(file)
-                    file.flush()
-                    os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            with _explained(path):
-                draft.replace(os.path.realpath(path))
+        with _explained(path):
+            draft.touch(exist_ok=False)
+            if path.exists():
+                shutil.copymode(path, draft)
+            mode = draft.stat().st_mode
+            yield draft
+            with draft.open("ab") as file:
+                os.fsync(file.fileno())
+            draft.chmod(mode)  # a library may have put a private file in the draft's place
+            draft.replace(os.path.realpath(path))
     finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager
-def scratch_file() -> Iterator[BufferedRandom]:
-    """A file with no name, which the system removes however the process ends."""
+def writing(target: Target, append: bool = False) -> Iterator[IO[bytes]]:
+    """Write a whole file or none, compressed if its name ends in .gz, .bz2 or .xz."""
+    if not isinstance(target, str | os.PathLike):
+        if not hasattr(target, "write") or isinstance(target, io.TextIOBase):
+            raise ArgumentError(f"expected a path or a file opened with 'wb', not {target!r}")
+        yield target
+        return
+    path = Path(target).expanduser()
+    with _explained(path), nullcontext(path) if _is_stream(path) else replacing(path) as draft:
+        if append and draft != path and path.exists():
+            shutil.copyfile(path, draft)
+        with draft.open("ab") as file, _PACKERS.get(path.suffix, nullcontext)(file) as packed:
+            yield packed
+
+
+def is_plain_file(path: Path) -> bool:
+    """Whether `writing` would leave the bytes as they are, in a file on a disk."""
+    return path.suffix not in _PACKERS and not _is_stream(path)
+
+
+def unpacked_suffix(path: Path) -> str:
+    """The suffix that tells the format: .vec in both a.vec and a.VEC.gz."""
+    return (Path(path.stem) if path.suffix in _PACKERS else path).suffix.lower()
+
+
+@contextmanager
+def scratch_space(folder: str | os.PathLike[str] | None) -> Iterator[None]:
+    """Explain a failure to write in the scratch folder."""
     try:
-        with tempfile.TemporaryFile() as file:
-            yield file
+        yield
     except OSError as error:
-        if error.errno not in _NO_ROOM:
-            raise
         raise OutputError(
-            f"cannot write scratch data in {tempfile.gettempdir()}: {error.strerror}; "
-            "free some space or set TMPDIR to another folder"
+            f"cannot write scratch data in {folder or tempfile.gettempdir()}: {error.strerror}; "
+            "free some space, or set `tmp_dir` or TMPDIR to another folder"
         ) from error
 
 

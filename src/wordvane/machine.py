@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-import loky
-import psutil
-
 _CONTAINER_LIMITS = (
     Path("/sys/fs/cgroup/memory.max"),
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
@@ -13,12 +10,16 @@ _CONTAINER_LIMITS = (
 
 def usable_threads(wanted: int | None) -> int:
     """At most one for each core that affinity and container quotas allow: more only take turns."""
+    import loky  # here and below: a program that only queries is spared the import
+
     cores = loky.cpu_count()
     return min(wanted or cores, cores)
 
 
 def usable_memory() -> int:
     """Bytes that can be allocated without swapping or passing a container's limit."""
+    import psutil
+
     limits = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.exists()]
     return min(
         [psutil.virtual_memory().available, *(int(limit) for limit in limits if limit.isdigit())]

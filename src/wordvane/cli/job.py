@@ -1,52 +1,51 @@
-"""The work behind both training commands. They import it late, since it imports Numba."""
+"""The work behind both training commands. They import it late, since it imports NumPy."""
 
 import logging
 import sys
-import time
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from typing import BinaryIO
+from contextlib import ExitStack
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.cli.options import Request
-from wordvane.cli.progress import progress_bar, show_notices
+from wordvane.cli.saving import outputs_of, save_as
 from wordvane.cli.shell import print_status
-from wordvane.corpus.stream import Corpus
 from wordvane.corpus.vocabulary import END_WORD
-from wordvane.files import check_outputs, write_atomically
+from wordvane.errors import InputError
+from wordvane.files import check_outputs, writing
 from wordvane.formats.counts import read_counts
-from wordvane.formats.writers import Part, write_numbered, write_vectors
+from wordvane.formats.words import writable_words
+from wordvane.formats.writers import write_header, write_numbered, write_rows
 from wordvane.machine import usable_threads
-from wordvane.train import pipeline
-from wordvane.train.schedule import LAST_RATE
-from wordvane.train.state import State
+from wordvane.models import Word2Vec
 from wordvane.vectors.clustering import cluster
 
 logger = logging.getLogger(__name__)
 
 
 def run_job(request: Request) -> None:
-    show_notices(request.debug)
+    outputs = outputs_of(request.output, request.format) if request.output else []
     check_outputs(
-        filter(None, [request.output, request.save_vocab]),
+        filter(None, [*outputs, request.save_vocab]),
         filter(None, [request.corpus, request.read_vocab]),
     )
     _summary(request, 0, f"Starting training using file {request.corpus}")
-    given_counts = read_counts(request.read_vocab) if request.read_vocab else None
-    corpus = pipeline.read_corpus(request.corpus, request.config, given_counts)
-    _summary(request, 1, f"Vocab size: {len(corpus.vocabulary) + 1}")
-    _summary(request, 1, f"Words in train file: {len(corpus.ids)}")
-    writers: dict[Path, Callable[[BinaryIO], None]] = {}
-    if request.save_vocab:
-        writers[request.save_vocab] = partial(_write_vocabulary, request, corpus)
+    model = _count(request)
+    words = int(model.wv.counted_vocabulary().counts.sum())
+    _summary(request, 1, f"Vocab size: {len(model.wv) + 1}")
+    _summary(request, 1, f"Words in train file: {words + model.corpus_count}")
     if request.output:
-        writers[request.output] = partial(_write_result, request, _train(request, corpus))
-    elif not writers:
+        _train(request, model, words)
+    elif not request.save_vocab:
         logger.warning("Nothing was trained or written, since no `output` was given")
-    write_atomically(writers)
+    with ExitStack() as stack:  # the vocabulary is put in place only if the result is too
+        if request.save_vocab:
+            _write_vocabulary(request, model, stack.enter_context(writing(request.save_vocab)))
+        if request.output and (request.classes or request.as_c_tool):
+            _write_as_c_tool(request, model, stack.enter_context(writing(request.output)))
+        elif request.output:
+            save_as(model, request.output, request.format)
 
 
 def _summary(request: Request, debug: int, text: str) -> None:
@@ -55,40 +54,52 @@ def _summary(request: Request, debug: int, text: str) -> None:
         print_status(text.encode("ascii", "backslashreplace").decode(), sys.stdout)
 
 
-def _train(request: Request, corpus: Corpus) -> State:
-    started = time.perf_counter()
-    with progress_bar(corpus.words, request.debug >= 2) as report:
-        state = pipeline.train(corpus, request.config, report)
-    seconds, epochs = time.perf_counter() - started, len(state.loss_history)
-    threads, rate = usable_threads(request.config.threads), request.config.start_rate * LAST_RATE
-    speed = corpus.words * epochs / seconds / threads / 1000
-    _summary(request, 2, f"Alpha: {rate:f}  Progress: 100.00%  Words/thread/sec: {speed:.2f}k")
-    logger.info(
-        f"Trained {len(state.vocabulary)} vectors on {corpus.words} words in {seconds:.1f} s "
-        f"(epochs {epochs}, threads {threads}, last epoch's loss {state.loss_history[-1]:.4f})"
-    )
-    return state
+def _count(request: Request) -> Word2Vec:
+    model = Word2Vec.with_config(request.config, progress=request.debug >= 2)
+    given = read_counts(request.read_vocab) if request.read_vocab else None
+    model.scan_vocab(request.corpus)
+    if given:
+        model.raw_vocab = {word: count for word, count in given.items() if word != END_WORD}
+    model.prepare_vocab()
+    return model
 
 
-def _write_vocabulary(request: Request, corpus: Corpus, file: BinaryIO) -> None:
-    if request.as_c_tool:
-        write_numbered(file, [(END_WORD, corpus.sentences)])
-    write_numbered(
-        file, zip(corpus.vocabulary.words, corpus.vocabulary.counts.tolist(), strict=True)
-    )
-
-
-def _write_result(request: Request, state: State, file: BinaryIO) -> None:
-    parts = [Part(state.vocabulary.words, state.vectors)]
-    if request.as_c_tool:
-        parts.insert(0, Part([END_WORD], _end_vector(request.config.size)))
-    if request.classes:
-        labels = cluster([part.vectors for part in parts], request.classes)
-        write_numbered(
-            file, zip((word for part in parts for word in part.words), labels.tolist(), strict=True)
+def _train(request: Request, model: Word2Vec, words: int) -> None:
+    if len(model.wv) < 2:
+        raise InputError(
+            f"the only word left is {model.wv.index_to_key[0]!r}, so there is nothing to tell it "
+            "from; lower `min_count` or use more text"
         )
+    model.prepare_weights()
+    model.train()
+    speed = words * model.epochs / model.total_train_time / usable_threads(model.workers) / 1000
+    _summary(
+        request, 2, f"Alpha: {model.min_alpha:f}  Progress: 100.00%  Words/thread/sec: {speed:.2f}k"
+    )
+
+
+def _write_vocabulary(request: Request, model: Word2Vec, file: IO[bytes]) -> None:
+    if request.as_c_tool:
+        write_numbered(file, [(END_WORD.encode(), model.corpus_count)])
+    counts = model.wv.expandos["count"].tolist()
+    rows = writable_words(model.wv.index_to_key)
+    write_numbered(file, ((word, counts[row]) for word, row in rows.items()))
+    file.flush()
+
+
+def _write_as_c_tool(request: Request, model: Word2Vec, file: IO[bytes]) -> None:
+    parts = [(writable_words(model.wv.index_to_key), model.wv.rows)]
+    if request.as_c_tool:
+        parts.insert(0, ({END_WORD.encode(): 0}, _end_vector(model.vector_size)))
+    if request.classes:
+        labels = cluster([vectors for _, vectors in parts], request.classes)
+        each = np.split(labels, np.cumsum([len(vectors) for _, vectors in parts]))
+        for (rows, _), classes in zip(parts, each, strict=False):
+            write_numbered(file, ((word, classes[row]) for word, row in rows.items()))
     else:
-        write_vectors(file, parts, request.binary, usable_threads(request.config.threads))
+        write_header(file, sum(len(rows) for rows, _ in parts), model.vector_size)
+        for rows, vectors in parts:
+            write_rows(file, rows, vectors, "binary" if request.format == "binary" else "C text")
 
 
 def _end_vector(size: int) -> NDArray[np.float32]:

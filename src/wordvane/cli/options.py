@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from wordvane.train.config import Config
+from wordvane.files import unpacked_suffix
+from wordvane.train.config import LOSSES, Config
 
 
 class _FilePath(click.Path):
@@ -33,6 +34,16 @@ top_option = click.option(
     metavar="N",
     help="Words to list.",
 )
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The file's encoding.  [default: told by its content]"
+)
+
+FORMATS = ["model", "text", "binary", "glove", "projector"]
+_FORMAT_OF_SUFFIX = {".vec": "text", ".txt": "text", ".bin": "binary", ".tsv": "projector"}
+
+
+def format_of(output: Path) -> str:
+    return _FORMAT_OF_SUFFIX.get(unpacked_suffix(output), "model")
 
 
 class Option(NamedTuple):
@@ -56,6 +67,8 @@ SHARED = [
     ),
     Option("hs", SWITCH, "1 to use hierarchical softmax.", int(Config.hs)),
     Option("negative", int, "Negative samples for each word; 0 for none.", Config.negative),
+    Option("loss", click.Choice(LOSSES), "Negative sampling, hierarchical or full softmax, alone."),
+    Option("activation", click.Choice(["tanh"]), "Train the DNN model, with the full softmax."),
     Option("sample", float, "Thin out words more frequent than this; 0 keeps all.", Config.sample),
     Option("min_count", int, "Drop words seen fewer times than this.", Config.min_count),
     Option(
@@ -98,7 +111,9 @@ class Flag(click.Option):
             type=option.kind,
             help=option.help,
             show_default=True,
-            metavar={PATH: "FILE", SWITCH: "0|1", float: "X"}.get(option.kind, "N"),
+            metavar={PATH: "FILE", SWITCH: "0|1", float: "X", int: "N", COUNT: "N"}.get(
+                option.kind
+            ),
             **more,
         )
 
@@ -110,7 +125,7 @@ class Request:
     config: Config
     corpus: Path
     output: Path | None
-    binary: bool
+    format: str  # one of FORMATS
     classes: int
     save_vocab: Path | None
     read_vocab: Path | None
@@ -119,5 +134,7 @@ class Request:
 
     @classmethod
     def of(cls, **values: Any) -> "Request":
-        settings = {field.name: values.pop(field.name) for field in fields(Config)}
+        settings = {
+            field.name: values.pop(field.name) for field in fields(Config) if field.name in values
+        }
         return cls(Config(**settings), **values)

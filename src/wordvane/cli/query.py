@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -9,11 +10,10 @@ from pathlib import Path
 import click
 from wcwidth import wcswidth
 
-from wordvane.cli.shell import print_error
-from wordvane.corpus.vocabulary import END_WORD
+from wordvane.cli.shell import print_error, printable
+from wordvane.corpus.vocabulary import END_WORD, Key
 from wordvane.errors import UnknownWordError
-from wordvane.formats.vectors import read_vectors
-from wordvane.vectors.keyed import KeyedVectors
+from wordvane.models import KeyedVectors
 
 # From the words typed to the positive and the negative ones.
 Question = Callable[[Sequence[str]], tuple[Sequence[str], Sequence[str]]]
@@ -22,7 +22,7 @@ Question = Callable[[Sequence[str]], tuple[Sequence[str], Sequence[str]]]
 def answer(path: Path, words: Sequence[str], question: Question, prompt: str, top: int) -> None:
     """Answer the question about `words` or, if there are none, about each line of the input."""
     asked = question(words) if words else None
-    vectors = KeyedVectors(*read_vectors(path))
+    vectors = KeyedVectors.load(path, mmap="r")
     if asked:
         _print_nearest(vectors, *asked, top)
         return
@@ -55,27 +55,28 @@ def _lines(prompt: str) -> Iterator[list[str]]:
             yield words
 
 
+def typed_key(vectors: KeyedVectors, word: str) -> Key:
+    """The key that a typed word stands for, which in a model of items may be an integer."""
+    is_integer = (
+        word not in vectors and re.fullmatch(r"-?[0-9]{1,30}", word) and int(word) in vectors
+    )
+    return int(word) if is_integer else word
+
+
 def _print_nearest(
     vectors: KeyedVectors, positive: Sequence[str], negative: Sequence[str], top: int
 ) -> None:
+    plus, minus = ([typed_key(vectors, word) for word in side] for side in (positive, negative))
     nearest = [
         (word, cosine)
-        for word, cosine in vectors.most_similar(positive, negative, top + 1)
+        for word, cosine in vectors.most_similar(plus, minus, top + 1)
         if word != END_WORD
     ]
     rows = [
         ("Word", "Cosine"),
-        *((_printable(word), f"{cosine:.6f}") for word, cosine in nearest[:top]),
+        *((printable(str(word)), f"{cosine:.6f}") for word, cosine in nearest[:top]),
     ]
     width = max(wcswidth(word) for word, _ in rows)
     click.echo(
         "".join(f"{word}{' ' * (width - wcswidth(word))}  {cosine:>9}\n" for word, cosine in rows)
-    )
-
-
-def _printable(word: str) -> str:
-    """A word from a file must not send commands to the terminal."""
-    return "".join(
-        ascii(letter)[1:-1] if letter < " " or "\x7f" <= letter < "\xa0" else letter
-        for letter in word
     )

@@ -69,8 +69,13 @@ def print_status(line: str, stream: TextIO) -> None:
             os.dup2(nowhere.fileno(), stream.fileno())
 
 
+def printable(text: str) -> str:
+    """Text from a file must not send commands to the terminal."""
+    return re.sub("[\0-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
+
+
 def print_error(message: str) -> None:
-    print_status(f"error: {' '.join(with_flags(message).splitlines())}", sys.stderr)
+    print_status(f"error: {printable(' '.join(with_flags(message).splitlines()))}", sys.stderr)
 
 
 def run(command: click.Command) -> NoReturn:

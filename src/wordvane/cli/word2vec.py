@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from wordvane.cli.notices import show_notices
 from wordvane.cli.options import PATH, SHARED, SWITCH, Flag, Option, Request
 from wordvane.cli.shell import Command, run
 
@@ -27,13 +28,14 @@ _OPTIONS = [_CORPUS, *_OWN, *(o._replace(default=12) if o.name == "threads" else
     context_settings={"help_option_names": ["-h", "-help", "--help"]},
     params=[Flag(option, c_style=True, required=option is _CORPUS) for option in _OPTIONS],
 )
-def word2vec(**values: Any) -> None:
+def word2vec(binary: int, **values: Any) -> None:
     """Train word vectors from segmented text.
 
     \b
     word2vec -train novel.seg -output novel.vec -cbow 0 -size 200 -hs 1 -negative 0
     """
-    request = Request.of(as_c_tool=True, **values)
+    request = Request.of(format="binary" if binary else "text", as_c_tool=True, **values)
+    show_notices(request.debug)
 
     from wordvane.cli.job import run_job
 

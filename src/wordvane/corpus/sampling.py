@@ -5,19 +5,18 @@ from numpy.typing import NDArray
 
 from wordvane.jit import kernel
 
-NOISE_EXPONENT = 0.75
-
 
 def keep_probabilities(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
     """The C tool's formula, sqrt(t / f) + t / f at frequency f, which is not the paper's."""
     if not sample:
         return np.ones(len(counts))
-    ratio = min(sample, 1.0) * counts.sum() / counts
+    ratio = min(sample, 1.0) * counts.sum() / np.maximum(counts, 1)
     return np.minimum(1.0, np.sqrt(ratio) + ratio)
 
 
-def noise_probabilities(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    weights = counts**NOISE_EXPONENT
+def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
+    """A word that was never counted is never drawn."""
+    weights = np.maximum(counts, 1) ** float(exponent) * (counts > 0)
     return weights / weights.sum()
 
 

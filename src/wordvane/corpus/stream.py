@@ -1,28 +1,31 @@
-"""A corpus as a mapped file of word ids, which is all that training ever reads.
+"""A corpus as a file of word ids, which is all that training ever reads.
 
-Blocks are written under provisional ids while the words are counted. Once the counts have settled
-the vocabulary, the file is renumbered in place.
+Text is written under provisional ids while its words are counted. Once the counts have settled the
+vocabulary, the file is renumbered in place and mapped.
 """
 
+import itertools
 import logging
 import mmap
-from collections.abc import Iterable, Mapping
+import os
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from io import BufferedRandom
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.text import Block
-from wordvane.corpus.tokenizer import WordTable
-from wordvane.corpus.vocabulary import END_ID, Vocabulary
+from wordvane.corpus.vocabulary import END_ID, Key, Vocabulary
 from wordvane.errors import InputError
-from wordvane.files import scratch_file
+from wordvane.files import scratch_space
 from wordvane.jit import kernel
 
 logger = logging.getLogger(__name__)
 
-_DROPPED = -2
+DROPPED = -2
+MOST_DISTINCT = 10_000_000  # tokens that are counted at once
 _IDS_PER_READ = 1 << 18
 
 
@@ -30,7 +33,8 @@ _IDS_PER_READ = 1 << 18
 class Corpus:
     vocabulary: Vocabulary
     ids: NDArray[np.int32]  # the words in the vocabulary, with one END_ID after each sentence
-    first_seen: NDArray[np.int64]  # for each word, a number that sorts it by first appearance
+    present: NDArray[np.int32]  # the words that occur, in order of first appearance
+    tokens: int  # with those that are not in the vocabulary
     sentences: int
     longest_sentence: int
 
@@ -38,102 +42,142 @@ class Corpus:
     def words(self) -> int:
         return len(self.ids) - self.sentences
 
-
-def encode_corpus(
-    blocks: Iterable[Block],
-    name: str,
-    min_count: int,
-    given_counts: Mapping[str, int] | None = None,
-) -> Corpus:
-    """Count and encode the blocks. With `given_counts`, the vocabulary comes from those instead."""
-    with scratch_file() as scratch:
-        table, counts = _spool(blocks, scratch)
-        if not len(table):
-            raise InputError(f"{name} has no words; give a text file with spaces between the words")
-        provisional = np.flatnonzero(counts >= (min_count if given_counts is None else 1))
-        words = table.words(provisional)
-        if given_counts is None:
-            _check_min_count(counts, min_count, name)
-            vocabulary = Vocabulary.from_counts(
-                zip(words, counts[provisional].tolist(), strict=True)
-            )
-        else:
-            _check_min_count(
-                np.array(list(given_counts.values())), min_count, "the `read_vocab` file"
-            )
-            vocabulary = Vocabulary.from_counts(
-                (word, count) for word, count in given_counts.items() if count >= max(1, min_count)
-            )
-        index = {word: id_ for id_, word in enumerate(vocabulary.words)}
-        final = np.full(len(table), _DROPPED, np.int32)
-        final[provisional] = [index.get(word, _DROPPED) for word in words]
-        length, sentences, longest = _renumber_file(scratch, final)
-        if not length:
-            raise InputError(
-                f"no word of {name} is in the `read_vocab` file; "
-                "give that corpus's own vocabulary, or none"
-            )
-        present = np.flatnonzero(final != _DROPPED)
-        first_seen = np.full(len(vocabulary), len(table))
-        first_seen[final[present]] = present
-        if absent := len(vocabulary) - len(present):
-            logger.warning(
-                "%d words of the `read_vocab` file are not in %s, so stay untrained", absent, name
-            )
-        mapped = mmap.mmap(scratch.fileno(), 4 * length, access=mmap.ACCESS_READ)
-    return Corpus(vocabulary, np.frombuffer(mapped, np.int32), first_seen, sentences, longest)
+    @property
+    def first_seen(self) -> NDArray[np.int64]:
+        """For each word, a number that sorts it by first appearance."""
+        places = np.full(len(self.vocabulary), len(self.present))
+        places[self.present] = np.arange(len(self.present))
+        return places
 
 
-def _spool(blocks: Iterable[Block], scratch: BufferedRandom) -> tuple[WordTable, NDArray[np.int64]]:
-    table, counts = WordTable(), np.zeros(0, np.int64)
-    for block in blocks:
-        provisional = table.encode(block.spelling)
-        if len(table) > len(counts):
-            counts = np.pad(counts, (0, len(table)))
-        counts[provisional] += block.counts
-        # END_ID is -1, so it picks the last entry.
-        scratch.write(np.append(provisional, np.int32(END_ID)).take(block.ids).data)
-    return table, counts[: len(table)]
+class Table(Protocol):
+    """Gives each distinct token a provisional id, in order of first appearance."""
+
+    def __len__(self) -> int: ...
+    def words(self) -> list[Key]: ...
+    def is_large(self, words: int) -> bool: ...
+    def keep(self, kept: NDArray[np.bool_]) -> None: ...
 
 
-def _check_min_count(counts: NDArray[np.int64], min_count: int, name: str) -> None:
-    if counts.max() < min_count:
-        raise InputError(
-            f"`min_count` {min_count} leaves no words: {name} has {counts.sum()} tokens and its "
-            f"highest count is {counts.max()}; lower `min_count` or use more text, "
-            "with spaces between its words"
+class Tokens:
+    """Counted text, in a scratch file that the system removes however the process ends."""
+
+    def __init__(self, name: str, folder: str | os.PathLike[str] | None = None) -> None:
+        self.name, self.folder = name, folder
+        self.distinct = Vocabulary([], np.zeros(0, np.int64))
+        self.total = self.sentences = 0
+        self._length = 0
+        with scratch_space(folder):
+            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def read(self, table: Table, pieces: Iterable[NDArray[np.int32]], bounded: bool) -> None:
+        """Take in pieces of text that the table has numbered. Each sentence ends with END_ID."""
+        counts = np.zeros(0, np.int64)
+        for ids in pieces:
+            if len(table) > len(counts):
+                counts = np.pad(counts, (0, len(table)))
+            ends = _count(ids, counts)
+            self.total, self.sentences = self.total + len(ids) - ends, self.sentences + ends
+            self._write(ids)
+            if bounded and table.is_large(MOST_DISTINCT):
+                counts = self._forget_rarest(table, counts[: len(table)])
+        self.distinct = Vocabulary(table.words(), counts[: len(table)])
+
+    def pieces(self) -> Iterator[NDArray[np.int32]]:
+        length = self._length
+        for start in range(0, length, _IDS_PER_READ):
+            ids = np.empty(min(_IDS_PER_READ, length - start), np.int32)
+            self._file.seek(4 * start)
+            self._file.readinto(ids.data)
+            yield ids
+
+    def rewrite(self, pieces: Iterable[NDArray[np.int32]], words: list[Key]) -> None:
+        """Replace the text by one that is made from `self.pieces()` and is nowhere longer.
+
+        Its ids are places in `words`, which may grow meanwhile. Unused words get a count of 0.
+        """
+        counts, written, self.sentences = np.zeros(0, np.int64), 0, 0
+        for ids in pieces:
+            counts = np.pad(counts, (0, len(words) - len(counts)))
+            self.sentences += _count(ids, counts)
+            self._length = written
+            self._write(ids)
+            written += len(ids)
+        self._length, self.total = written, written - self.sentences
+        self.distinct = Vocabulary(words, np.pad(counts, (0, len(words) - len(counts))))
+
+    def encode(self, vocabulary: Vocabulary, index: Mapping[Key, int]) -> Corpus:
+        """The text in a vocabulary's ids, without other words. This uses up the tokens."""
+        found = map(index.get, self.distinct.words, itertools.repeat(DROPPED))
+        final = np.fromiter(found, np.int32, len(self.distinct))
+        present = final[final != DROPPED]
+        if not np.all((present >= 0) & (present < len(vocabulary))):
+            raise InputError("`key_to_index` names rows that do not exist; correct it")
+        sentences, longest = self._renumber(final)
+        ids = np.zeros(0, np.int32)
+        if self._length:
+            mapped = mmap.mmap(self._file.fileno(), 4 * self._length, access=mmap.ACCESS_READ)
+            ids = np.frombuffer(mapped, np.int32)
+        return Corpus(vocabulary, ids, present, self.total, sentences, longest)
+
+    def _forget_rarest(self, table: Table, counts: NDArray[np.int64]) -> NDArray[np.int64]:
+        floor = int(np.median(counts))
+        kept = counts > floor
+        logger.warning(
+            "%s has over %d distinct tokens; to save memory, those seen at most %d times so far "
+            "are forgotten",
+            *(self.name, len(table) - 1, floor),
         )
+        table.keep(kept)
+        self._renumber(np.where(kept, kept.cumsum() - 1, DROPPED).astype(np.int32))
+        return counts[kept]
+
+    def _renumber(self, final: NDArray[np.int32]) -> tuple[int, int]:
+        """Return the number of sentences that remain, and of words in the longest."""
+        final = np.append(final, np.int32(END_ID))  # END_ID is -1, so it picks this entry
+        written = sentences = longest = current = 0
+        for ids in self.pieces():
+            kept, sentences, longest, current = _renumber(ids, final, sentences, longest, current)
+            self._length = written
+            self._write(ids[:kept])
+            written += kept
+        self._file.truncate(4 * written)
+        return sentences, longest
+
+    def _write(self, ids: NDArray[np.int32]) -> None:
+        with scratch_space(self.folder):
+            self._file.seek(4 * self._length)
+            rest = ids.view(np.uint8).data
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        self._length += len(ids)
 
 
-def _renumber_file(scratch: BufferedRandom, final: NDArray[np.int32]) -> tuple[int, int, int]:
-    """Return the number of ids that remain, of sentences, and of words in the longest one."""
-    buffer = np.empty(_IDS_PER_READ, np.int32)
-    length = sentences = longest = current = 0
-    for position in range(0, scratch.tell(), buffer.nbytes):
-        scratch.seek(position)
-        ids = buffer[: scratch.readinto(buffer.data) // 4]
-        kept, sentences, longest, current = _renumber(ids, final, sentences, longest, current)
-        scratch.seek(4 * length)
-        scratch.write(ids[:kept].data)
-        length += kept
-    scratch.truncate(4 * length)
-    return length, sentences, longest
+@kernel
+def _count(ids: NDArray[np.int32], counts: NDArray[np.int64]) -> int:
+    ends = 0
+    for id_ in ids:
+        if id_ == END_ID:
+            ends += 1
+        else:
+            counts[np.uint64(id_)] += 1
+    return ends
 
 
 @kernel
 def _renumber(
     ids: NDArray[np.int32], final: NDArray[np.int32], sentences: int, longest: int, current: int
 ) -> tuple[int, int, int, int]:
-    """Drop rare words and empty sentences, in place. `current` counts the open sentence's words."""
+    """Drop words and empty sentences, in place. `current` counts the open sentence's words."""
     kept = 0
     for id_ in ids:
-        if id_ != END_ID:
-            ids[kept] = final[id_]
-            stays = final[id_] != _DROPPED
-            kept += stays
-            current += stays
+        new = final[id_]
+        ids[kept] = new
+        if new != END_ID:
+            kept += new != DROPPED
+            current += new != DROPPED
         elif current:
-            ids[kept] = END_ID
             kept += 1
             sentences, longest, current = sentences + 1, max(longest, current), 0
     return kept, sentences, longest, current

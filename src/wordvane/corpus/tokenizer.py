@@ -1,7 +1,7 @@
 """Splits UTF-8 bytes into words and numbers them in order of first appearance.
 
-Words are separated by what `str.split` takes for white space. LF, CR or the word `</s>` ends a
-sentence. A byte order mark before a word is skipped, wherever joined files have left it.
+Words are separated by what `str.split` takes for white space. LF or CR ends a sentence. A
+byte order mark before a word is skipped, wherever joined files have left it.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.vocabulary import END_ID, END_WORD
+from wordvane.corpus.vocabulary import END_ID, END_WORD, Key
 from wordvane.jit import inline, kernel
 
 SEPARATORS = [
@@ -18,6 +18,7 @@ SEPARATORS = [
     "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
 ]
 
+_USUAL_BYTES = 24  # in a word, at most
 _SPACE, _LF, _CR = b" \n\r"
 _MAY_SEPARATE = np.isin(np.arange(256), [separator[0] for separator in SEPARATORS])
 _PADDED_SEPARATORS = np.array(
@@ -57,18 +58,31 @@ class WordTable:
         """The words in order of id, as text that `encode` can read."""
         return self._arrays.spelling[: self._arrays.starts[self._length]]
 
-    def words(self, ids: NDArray[np.intp]) -> list[str]:
-        spelling, starts = self.spelling().data, self._arrays.starts
-        spans = zip(starts[ids].tolist(), starts[ids + 1].tolist(), strict=True)
-        return [str(spelling[start : stop - 1], "utf-8") for start, stop in spans]
+    def words(self) -> list[Key]:
+        return list(str(self.spelling().data, "utf-8").split(" ")[:-1])
 
-    def encode(self, text: NDArray[np.uint8]) -> NDArray[np.int32]:
-        """The id of each word in `text`, and END_ID for each sentence end."""
+    def longest(self) -> int:
+        """The bytes in the longest word."""
+        return int(np.diff(self._arrays.starts[: len(self) + 1]).max(initial=1)) - 1
+
+    def is_large(self, words: int) -> bool:
+        return len(self) > words or len(self.spelling()) > _USUAL_BYTES * words
+
+    def keep(self, kept: NDArray[np.bool_]) -> None:
+        """Forget the other words, and number these afresh in the same order."""
+        lengths = np.diff(self._arrays.starts[: len(self) + 1])
+        spelling = self.spelling()[np.repeat(kept, lengths)]
+        self._arrays.slots.fill(0)
+        self._length = 0
+        self.encode(spelling)
+
+    def encode(self, text: NDArray[np.uint8], end_word: bool = False) -> NDArray[np.int32]:
+        """The id of each word in `text`, and END_ID for each line end and, if asked, `</s>`."""
         ids = np.empty(len(text), np.int32)
         read = written = 0
         while True:
             read, written, self._length = _encode(
-                text, read, ids, written, self._arrays, self._length
+                text, read, ids, written, self._arrays, self._length, end_word
             )
             if read == len(text):
                 return ids[:written]
@@ -101,6 +115,7 @@ def _encode(
     written: int,
     table: _Arrays,
     words: int,
+    end_word: bool,
 ) -> tuple[int, int, int]:
     """Encode text[at:] until it ends or the table is full; return the new at, written and words."""
     slots, spelling, starts = table
@@ -120,7 +135,7 @@ def _encode(
             continue
         if length > _EXACT_BYTES:
             key |= _INEXACT
-        if key == _END_KEY:
+        if key == _END_KEY and end_word:
             ids[written] = END_ID
             written += 1
         elif length:

@@ -1,28 +1,62 @@
 """The words that get vectors, and how often each occurs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-END_WORD = "</s>"  # ends a sentence in text, and is never in a vocabulary
+from wordvane.errors import ArgumentError
+
+Key: TypeAlias = str | int
+
+END_WORD = "</s>"  # ends a sentence in a corpus file, as in the C tool
 END_ID = -1  # ends a sentence in a stream of ids
+RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = range(3)  # what a `trim_rule` may say of a word
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     """A word's id is its place in `words`."""
 
-    words: list[str]
+    words: list[Key]
     counts: NDArray[np.int64]
-
-    @classmethod
-    def from_counts(cls, counts: Iterable[tuple[str, int]]) -> "Vocabulary":
-        """Commonest first. Ties go by spelling, so the order of counting does not matter."""
-        ranked = sorted(sorted(counts), key=itemgetter(1), reverse=True)
-        return cls([word for word, _ in ranked], np.array([count for _, count in ranked], np.int64))
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def take(self, ids: NDArray[np.intp]) -> "Vocabulary":
+        return Vocabulary([self.words[id_] for id_ in ids.tolist()], self.counts[ids])
+
+    def commonest_first(self) -> NDArray[np.intp]:
+        """Ties go by spelling, so the order of counting does not matter. Integers come first."""
+        ids = range(len(self))
+        numbers = [id_ for id_ in ids if not isinstance(self.words[id_], str)]
+        strings = [id_ for id_ in ids if isinstance(self.words[id_], str)]
+        spelling = self.words.__getitem__
+        order = np.array(sorted(numbers, key=spelling) + sorted(strings, key=spelling), np.intp)
+        return order[np.argsort(-self.counts[order], kind="stable")]
+
+
+def as_keys(items: Iterable[object]) -> list[Key]:
+    """Python's own strings and integers, in place of NumPy's."""
+    keys: list[Key] = list(items)  # type: ignore[arg-type]
+    if not {str, int}.issuperset(map(type, keys)):
+        keys = [_as_key(item) for item in keys]
+    return keys
+
+
+def _as_key(item: object) -> Key:
+    if isinstance(item, str):
+        return str(item)
+    if isinstance(item, int | np.integer):
+        return int(item)
+    raise ArgumentError(
+        f"a word must be a string or an integer, not {type(item).__name__} {item!r:.40}; "
+        "drop missing values, and convert the rest with str()"
+    )
+
+
+def index_of(words: Sequence[Key]) -> dict[Key, int]:
+    return dict(zip(words, range(len(words)), strict=True))

@@ -1,53 +1,63 @@
-"""Writes vectors and classes in the C tool's layouts.
+"""Writes vectors in word2vec's layouts."""
 
-Rows come as a sequence of parts, so that a row can be put before a matrix without copying it.
-"""
-
-from collections.abc import Iterable, Sequence
-from typing import BinaryIO, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.formats.decimals import format_rows
+from wordvane.errors import InputError
+from wordvane.machine import usable_threads
 from wordvane.parallel import map_in_order
+
+# The C tool's text has six decimals and a space before the line end; gensim's has exact digits.
+Layout: TypeAlias = Literal["binary", "C text", "text"]
 
 _VALUES_PER_WRITE = 1 << 17
 _MOST_THREADS = 4  # the disk sets the pace beyond this
 
 
-class Part(NamedTuple):
-    words: Sequence[str]
-    vectors: NDArray[np.float32]
+def write_header(file: IO[bytes], rows: int, size: int) -> None:
+    file.write(b"%d %d\n" % (rows, size))
 
 
-def write_vectors(file: BinaryIO, parts: Sequence[Part], binary: bool, threads: int = 1) -> None:
-    size = parts[0].vectors.shape[1]
-    file.write(b"%d %d\n" % (sum(len(part.words) for part in parts), size))
-    step = max(1, _VALUES_PER_WRITE // size)
-    pieces = (
-        Part(words[start : start + step], vectors[start : start + step])
-        for words, vectors in parts
-        for start in range(0, len(words), step)
-    )
-    for data in map_in_order(
-        lambda piece: _encode(piece, binary), pieces, min(threads, _MOST_THREADS)
-    ):
-        file.write(data)
+def write_rows(
+    file: IO[bytes], rows: dict[bytes, int], vectors: NDArray[Any], layout: Layout
+) -> None:
+    """Write each word with its row of the vectors."""
+    words, places = list(rows), np.fromiter(rows.values(), np.intp, len(rows))
+
+    def encode(part: slice) -> bytes:
+        fields: list[bytes | memoryview] = []
+        values = encode_rows(vectors[places[part]], words[part], layout)
+        for word, row in zip(words[part], values, strict=True):
+            fields += word, b" ", row, b"\n"
+        return b"".join(fields)
+
+    pieces = parts(len(rows), vectors.shape[1])
+    file.writelines(map_in_order(encode, pieces, usable_threads(_MOST_THREADS)))
 
 
-def _encode(part: Part, binary: bool) -> bytes:
-    rows = (
-        [row.data for row in np.ascontiguousarray(part.vectors, "<f4")]
-        if binary
-        else format_rows(part.vectors)
-    )
-    fields: list[bytes | memoryview] = []
-    for word, row in zip(part.words, rows, strict=True):
-        fields += word.encode(), b" ", row, b"\n"
-    return b"".join(fields)
-
-
-def write_numbered(file: BinaryIO, entries: Iterable[tuple[str, int]]) -> None:
+def write_numbered(file: IO[bytes], entries: Iterable[tuple[bytes, object]]) -> None:
     """A line of "word number" for each entry: the layout of vocabulary and class files."""
-    file.writelines(f"{word} {number}\n".encode() for word, number in entries)
+    file.writelines(word + f" {number}\n".encode() for word, number in entries)
+
+
+def parts(rows: int, size: int) -> Iterator[slice]:
+    step = max(1, _VALUES_PER_WRITE // size)
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def encode_rows(vectors: NDArray[Any], words: Sequence[object], layout: Layout) -> list[memoryview]:
+    with np.errstate(over="ignore"):
+        vectors = np.ascontiguousarray(vectors, "<f4")
+    if not np.isfinite(vectors).all():
+        word = words[np.isfinite(vectors).all(axis=1).argmin()]
+        raise InputError(f"the vector of {word!r} is not finite; correct or remove it")
+    if layout == "binary":
+        return [row.data for row in vectors]
+
+    from wordvane.formats.decimals import format_rows
+
+    rows = format_rows(vectors, exact=layout == "text")
+    return [row[:-1] for row in rows] if layout == "text" else rows

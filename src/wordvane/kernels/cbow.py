@@ -1,8 +1,8 @@
-"""CBOW: the mean of the context predicts the centre word.
+"""CBOW: the mean of the context, or its sum, predicts the centre word.
 
 Neighbouring windows overlap, so a group of examples is taken together. Each context's sum is the
-difference of two running sums, and the errors go back through a running sum too. The cost hardly
-depends on the window. As in the C tool, each context word gets the whole error, undivided.
+difference of two running sums, and the errors go back through a running sum too. As in the C tool,
+each context word gets the whole error, undivided.
 """
 
 from typing import NamedTuple
@@ -25,6 +25,7 @@ _BUCKETS = 1 << 11
 
 
 class Contexts(NamedTuple):
+    averaged: bool  # or else the "means" are sums
     means: NDArray[np.float32]  # a row for each example of a group
     errors: NDArray[np.float32]
     shares: NDArray[np.float32]  # one over the number of context words
@@ -36,8 +37,11 @@ class Contexts(NamedTuple):
     edges: NDArray[np.float32]  # errors of windows that open here, less those that close
 
     @classmethod
-    def allocate(cls, group: int, most_tiles: int, words: int, width: int) -> "Contexts":
+    def allocate(
+        cls, averaged: bool, group: int, most_tiles: int, words: int, width: int
+    ) -> "Contexts":
         return cls(
+            averaged=averaged,
             means=aligned_zeros(group, width),
             errors=aligned_zeros(group, width),
             shares=aligned_zeros(1, group)[0],
@@ -54,29 +58,29 @@ def train_cbow(
     batch: Batch, first: int, last: int, kept: Kept, block: Block, contexts: Contexts, rate: float
 ) -> int:
     """Train on the batch's examples from first to last, and return the number of predictions."""
-    together = _safe_together(batch.examples[first:last], kept, contexts.seen, rate)
+    together = _safe_together(batch.examples[first:last], kept, contexts, rate)
     for start in range(first, last, together):
         _step(batch, start, min(start + together, last), kept, block, contexts, rate)
     return last - first
 
 
 @inline
-def _safe_together(
-    examples: NDArray[np.int64], kept: Kept, seen: NDArray[np.int32], rate: float
-) -> int:
+def _safe_together(examples: NDArray[np.int64], kept: Kept, contexts: Contexts, rate: float) -> int:
     """How many of the examples may step from the same weights.
 
     One example's error moves another's mean once for each pair of equal words in their contexts,
     over the context's size. Text that repeats itself would overshoot, so it takes smaller steps.
     """
     begin, end, words = _extent(examples)
-    equal_pairs = 0
+    seen, equal_pairs = contexts.seen, 0
     for word in kept.words[begin:end]:
         seen[word & (_BUCKETS - 1)] += 1
     for word in kept.words[begin:end]:
         equal_pairs += seen[word & (_BUCKETS - 1)] ** 2
         seen[word & (_BUCKETS - 1)] = 0
     push = rate * words / len(examples) * equal_pairs / (end - begin) ** 2
+    if not contexts.averaged:
+        push *= words / len(examples)
     return int(max(1.0, min(float(len(examples)), _MOST_PUSH / push)))
 
 
@@ -100,7 +104,8 @@ def _step(
     tiles = 0
     for example in range(len(examples)):
         low, high, _ = take(examples, example, SPAN)
-        contexts.shares[uint64(example)] = float32(1) / float32(high - low - 1)
+        divisor = high - low - 1 if contexts.averaged else 1
+        contexts.shares[uint64(example)] = float32(1) / float32(divisor)
         while start + tiles * TILE < batch.stops[uint64(first + example)]:
             contexts.owners[uint64(tiles)] = example
             tiles += 1

@@ -22,7 +22,7 @@ _BATCH_OUTPUTS = 1 << 14
 
 
 class Hierarchical(NamedTuple):
-    """See `HuffmanTree`. Without this loss, `turns` is empty."""
+    """See `huffman.Paths`. Without this loss, `turns` is empty."""
 
     first_row: int
     starts: NDArray[np.int64]

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from wordvane.jit import kernel
 from wordvane.kernels.block import TILE, Block
 from wordvane.kernels.cbow import Contexts, train_cbow
+from wordvane.kernels.locks import Locks, pass_on, stand_in
 from wordvane.kernels.outputs import Batch, Hierarchical, NegativeSampling, choose_outputs
 from wordvane.kernels.rows import Rows, merge_due
 from wordvane.kernels.simd import LANES, LINE, aligned_zeros, round_up
 from wordvane.kernels.skipgram import WIDEST, train_skip_gram, widest_step
-from wordvane.kernels.windows import STRETCH, Kept, Text, list_examples, subsample
+from wordvane.kernels.windows import STRETCH, Kept, Text, count_words, list_examples, subsample
 
 GROUP = 16  # examples in one tick of the clock that merges hot rows; CBOW steps them together
 _EXAMPLES, _TICKS = range(2)
-_LOSS, _DECISIONS, _PREDICTIONS = range(3)
+_LOSS, _DECISIONS, _PREDICTIONS, _WORDS = range(4)
 
 
 class Job(NamedTuple):
@@ -36,21 +37,22 @@ class Scratch(NamedTuple):
     batch: Batch
     block: Block
     clock: NDArray[np.int64]  # examples, which number the negatives' draws, and ticks
-    totals: NDArray[np.float64]  # loss, decisions and predictions
+    totals: NDArray[np.float64]  # loss, decisions, predictions and kept words
 
 
 def allocate_scratch(
-    job: Job, cbow: bool, longest_sentence: int, size: int
+    job: Job, cbow: bool, averaged: bool, longest_sentence: int, size: int
 ) -> tuple[Scratch, Contexts | None]:
     width = round_up(size, LANES)
     deepest = int(np.diff(job.tree.starts).max(initial=0))
     most_tiles = (deepest + len(job.sampling.lags)) // TILE + 1
     kept = Kept.allocate(min(job.text.window, longest_sentence), width)
     batch = Batch.allocate(most_tiles, job.sampling.fresh, width)
-    contexts = Contexts.allocate(GROUP, most_tiles, len(kept.words), width) if cbow else None
+    words = len(kept.words)
+    contexts = Contexts.allocate(averaged, GROUP, most_tiles, words, width) if cbow else None
     block = Block.allocate(WIDEST * most_tiles, width)
     clock, totals = aligned_zeros(2, LINE)  # each on a cache line of its own
-    scratch = Scratch(kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:3])
+    scratch = Scratch(kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:4])
     return scratch, contexts
 
 
@@ -60,6 +62,7 @@ def sweep(
     rows: Rows,
     scratch: Scratch,
     contexts: Contexts | None,
+    locks: Locks | None,
     ranges: NDArray[np.int64],
     rate: float,
     slope: float,
@@ -73,7 +76,10 @@ def sweep(
     for passage in range(len(ranges)):
         for start in range(ranges[passage, 0], ranges[passage, 1], STRETCH):
             stop = min(start + STRETCH, ranges[passage, 1])
-            centre, last = subsample(job.text, seed, start, stop, kept, rows)
+            centre, last, length = subsample(job.text, seed, start, stop, kept, rows)
+            totals[_WORDS] += count_words(kept, centre, last)
+            if locks is not None:
+                stand_in(locks, kept, length)
             widest = widest_step(rate, len(job.text.keep)) if contexts is None else len(kept.words)
             cursor = centre, 0, 0, -1
             while cursor[0] < last:
@@ -97,4 +103,6 @@ def sweep(
                     totals[_LOSS] += block.sums[0, lane]
                     totals[_DECISIONS] += block.sums[1, lane]
                     block.sums[0, lane] = block.sums[1, lane] = 0
+            if locks is not None:
+                pass_on(locks, kept, length, rows)
             rate += slope * (stop - start)

@@ -25,6 +25,7 @@ class Text(NamedTuple):
     ids: NDArray[np.int32]
     keep: NDArray[np.uint32]  # each word's threshold, and last END_ID's, which always passes
     window: int
+    radii: int  # each word draws its radius from this many, of which `window` is the largest
 
 
 class Kept(NamedTuple):
@@ -50,20 +51,21 @@ class Kept(NamedTuple):
 @inline
 def subsample(
     text: Text, seed: int, start: int, stop: int, kept: Kept, rows: Rows
-) -> tuple[int, int]:
-    """Fill `kept` with ids[start:stop] and their context; return the range of the former."""
+) -> tuple[int, int, int]:
+    """Fill `kept` with ids[start:stop] and their context; return the former's range and the end."""
     first, before = _reach(text, seed, start, -1)
     last, after = _reach(text, seed, stop - 1, 1)
     count = uint64(0)
     for at in range(uint64(first), uint64(last + 1)):
         word, bits = text.ids[at], random_bits(seed, at)
-        kept.words[count], kept.radii[count] = word, 1 + below(text.window, bits)
+        kept.words[count] = word
+        kept.radii[count] = text.window - text.radii + 1 + below(text.radii, bits)
         count += uint64(passes(text.keep[word], bits))
     kept.words[count] = END_ID
     for at in range(count):
         row = locate(rows, max(0, kept.words[at]))
         kept.inputs[at] = address(kept.spare, 0) if kept.words[at] == END_ID else row
-    return before, int64(count) - after
+    return before, int64(count) - after, int64(count)
 
 
 @inline
@@ -78,6 +80,14 @@ def _reach(text: Text, seed: int, at: int, direction: int) -> tuple[int, int]:
         at += direction
         found += passes(text.keep[text.ids[at]], random_bits(seed, at))
     return at, found
+
+
+@inline
+def count_words(kept: Kept, first: int, last: int) -> int:
+    words = 0
+    for at in range(uint64(first), uint64(last)):
+        words += kept.words[at] != END_ID
+    return words
 
 
 @inline

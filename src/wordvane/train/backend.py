@@ -15,6 +15,7 @@ class Tally:
     loss: float = 0.0
     decisions: int = 0  # of yes or no
     predictions: int = 0  # of a centre word, each made of several decisions
+    words: int = 0  # that subsampling kept
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -22,6 +23,7 @@ class Tally:
             self.loss + other.loss,
             self.decisions + other.decisions,
             self.predictions + other.predictions,
+            self.words + other.words,
         )
 
     @property

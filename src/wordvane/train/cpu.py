@@ -9,6 +9,7 @@ import numpy as np
 from wordvane.corpus import sampling
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.cbow import Contexts
+from wordvane.kernels.locks import Locks
 from wordvane.kernels.outputs import Hierarchical, NegativeSampling
 from wordvane.kernels.rows import HotRows, Rows
 from wordvane.kernels.sweep import Job, Scratch, allocate_scratch, sweep
@@ -27,12 +28,16 @@ class CpuBackend:
         self._job = _make_job(state, corpus)
         hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
         no_copies = Rows.allocate(state.weights, HotRows.none(len(state.weights)))
-        shape = state.config.cbow, corpus.longest_sentence, state.config.size
+        config = state.config
+        shape = bool(config.cbow), bool(config.cbow_mean), corpus.longest_sentence, config.size
         self.workers: list[Worker] = []
         for _ in range(schedule.threads):
             scratch, contexts = allocate_scratch(self._job, *shape)
+            locks = None if state.locks is None else Locks.allocate(state.locks, scratch.kept)
             rows = Rows.allocate(state.weights, hot)
-            self.workers.append(Worker(self._job, scratch, contexts, rows, no_copies, warm_up))
+            self.workers.append(
+                Worker(self._job, scratch, contexts, locks, rows, no_copies, warm_up)
+            )
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         idle: SimpleQueue[Worker] = SimpleQueue()
@@ -57,6 +62,7 @@ class Worker(NamedTuple):
     job: Job
     scratch: Scratch
     contexts: Contexts | None
+    locks: Locks | None
     rows: Rows
     warm_up_rows: Rows
     warm_up_ids: int
@@ -79,9 +85,9 @@ class Worker(NamedTuple):
     def advance(self, rows: Rows, piece: Slice) -> Tally:
         self.scratch.totals.fill(0)
         ranges, rate, slope, seed, _ = piece
-        sweep(self.job, rows, self.scratch, self.contexts, ranges, rate, slope, seed)
-        loss, decisions, predictions = self.scratch.totals.tolist()
-        return Tally(count_ids(ranges), loss, round(decisions), round(predictions))
+        sweep(self.job, rows, self.scratch, self.contexts, self.locks, ranges, rate, slope, seed)
+        loss, *counts = self.scratch.totals.tolist()
+        return Tally(count_ids(ranges), loss, *map(round, counts))
 
 
 def _make_job(state: State, corpus: Corpus) -> Job:
@@ -93,11 +99,12 @@ def _make_job(state: State, corpus: Corpus) -> Job:
         np.zeros((0, 2), np.uint32),
     )
     if state.tree:
-        starts, turns, _ = state.tree
+        starts, turns = state.tree.paths
     if config.negative:
-        noise = sampling.alias_table(sampling.noise_probabilities(counts))
+        noise = sampling.alias_table(sampling.noise_probabilities(counts, config.ns_exponent))
+    window = min(config.window, _WIDEST_WINDOW)
     return Job(
-        Text(corpus.ids, keep, min(config.window, _WIDEST_WINDOW)),
+        Text(corpus.ids, keep, window, radii=window if config.shrink_windows else 1),
         Hierarchical(state.first_node, starts, turns),
         NegativeSampling.of(state.first_output, noise, config.negative),
         cancelled=np.zeros(1, np.bool_),

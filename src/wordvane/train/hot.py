@@ -56,9 +56,9 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
 
 def _uses_per_example(state: State, centres: NDArray[np.float64]) -> NDArray[np.float64]:
     """The expected uses of each row, given each word's chance of being the centre."""
-    uses = [centres]
+    uses, counts = [centres], state.vocabulary.counts
     if tree := state.tree:
-        uses.append(tree.weights / state.vocabulary.counts.sum())
+        uses.append(np.append(tree.node_counts(counts), 0) / counts.sum())
     if negative := state.config.negative:
-        uses.append(centres + negative * noise_probabilities(state.vocabulary.counts))
+        uses.append(centres + negative * noise_probabilities(counts, state.config.ns_exponent))
     return np.concatenate(uses)

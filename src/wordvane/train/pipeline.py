@@ -1,50 +1,60 @@
-"""The two steps that every interface takes: read a corpus, then train on it."""
+"""A run from end to end: the schedule, the backend, the epochs and the checks around them."""
 
 import logging
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from dataclasses import replace
 
-from wordvane.corpus.stream import Corpus, encode_corpus
-from wordvane.corpus.text import read_blocks
-from wordvane.errors import InputError
+import numpy as np
+
+from wordvane.corpus.stream import Corpus
+from wordvane.errors import UntrainedError
 from wordvane.machine import usable_threads
-from wordvane.train.config import Config
+from wordvane.train.backend import Tally
 from wordvane.train.cpu import CpuBackend
-from wordvane.train.loop import Progress, run_epochs
-from wordvane.train.schedule import USUAL_EPOCHS, Schedule, default_epochs
+from wordvane.train.loop import Hooks, diverged, run_epochs
+from wordvane.train.schedule import SHORT_SLICE, Schedule, default_epochs
 from wordvane.train.state import State
 
 logger = logging.getLogger(__name__)
 
+_DIVERGED_WEIGHT = 1e3
 
-def read_corpus(
-    path: Path, config: Config, given_counts: Mapping[str, int] | None = None
-) -> Corpus:
-    return encode_corpus(
-        read_blocks(path, usable_threads(config.threads)), str(path), config.min_count, given_counts
+
+def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
+    if corpus.longest_sentence < 2:
+        raise UntrainedError(
+            f"nothing was trained, as no sentence has two words of the vocabulary ({corpus.words} "
+            f"of {corpus.tokens} tokens are in it); give a whole sentence on each line or in each "
+            "list, split into words, and a `min_count` that keeps them"
+        )
+    limit = _DIVERGED_WEIGHT + (0 if state.fresh else 10 * _largest_weight(state, corpus))
+    threads = min(usable_threads(state.config.threads), len(corpus.ids) // SHORT_SLICE + 1)
+    schedule = make_schedule(state, corpus, threads)
+    total = run_epochs(state, schedule, CpuBackend(state, corpus, schedule), hooks)
+    if not total.predictions:
+        logger.warning("`sample` left no two words together, so one more pass kept every word")
+        whole = replace(state, config=replace(state.config, sample=0))
+        once = replace(schedule, epochs=1)
+        total += run_epochs(whole, once, CpuBackend(whole, corpus, once), Hooks())
+    largest = _largest_weight(state, corpus)
+    if not largest < limit:
+        raise diverged(state, f"a weight reached {largest:.3g}")
+    return total
+
+
+def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
+    config = state.config
+    return Schedule(
+        len(corpus.ids),
+        config.epochs or default_epochs(corpus.words),
+        float(config.start_rate),
+        float(config.end_rate),
+        config.seed,
+        threads,
+        earlier_epochs=len(state.loss_history),
     )
 
 
-def train(
-    corpus: Corpus, config: Config, report: Callable[[Progress], None] = lambda _: None
-) -> State:
-    if len(corpus.vocabulary) < 2:
-        raise InputError(
-            f"the only word left is {corpus.vocabulary.words[0]!r}, so there is nothing to tell it "
-            "from; lower `min_count` or use more text"
-        )
-    state = State.untrained(config, corpus)
-    schedule = make_schedule(corpus, config, usable_threads(config.threads))
-    run_epochs(state, schedule, CpuBackend(state, corpus, schedule), report)
-    return state
-
-
-def make_schedule(corpus: Corpus, config: Config, threads: int) -> Schedule:
-    epochs = config.epochs or default_epochs(corpus.words)
-    if config.epochs is None and epochs != USUAL_EPOCHS:
-        logger.info(
-            "Training %d epochs, as %d words is a small corpus; `epochs` sets the number",
-            epochs,
-            corpus.words,
-        )
-    return Schedule(len(corpus.ids), epochs, config.start_rate, config.seed, threads)
+def _largest_weight(state: State, corpus: Corpus) -> float:
+    few = len(corpus.present) < len(state.vocabulary) // 8
+    vectors = state.vectors[corpus.present] if few else state.weights[: state.first_node]
+    return float(np.maximum(vectors.max(), -vectors.min()))

@@ -12,17 +12,16 @@ USUAL_EPOCHS = 5
 MOST_EPOCHS = 50
 WORDS_WANTED = 10_000_000
 
-LAST_RATE = 1e-4  # as a share of the first
 _SHORTEST_PASSAGE = 1 << 10
 _PASSAGES = 1 << 14  # enough to mix the topics; few enough that a huge corpus is read in long runs
-_SHORT_SLICE = 1 << 14  # below this, handing a slice out costs a good part of training on it
+SHORT_SLICE = 1 << 14  # below this, handing a slice out costs a good part of training on it
 _LONGEST_SLICE = 1 << 19
 _ROUNDS = 16  # in an epoch, so that little time is lost waiting for the last slice
 
 
 def default_epochs(words: int) -> int:
     """Enough passes to see WORDS_WANTED words, between the usual number and a ceiling."""
-    return min(max(round(WORDS_WANTED / words), USUAL_EPOCHS), MOST_EPOCHS)
+    return min(max(round(WORDS_WANTED / max(words, 1)), USUAL_EPOCHS), MOST_EPOCHS)
 
 
 class Slice(NamedTuple):
@@ -46,25 +45,28 @@ class Schedule:
     length: int
     epochs: int
     start_rate: float
+    end_rate: float
     seed: int
     threads: int
+    earlier_epochs: int = 0  # of other runs on these weights, whose draws are not to be repeated
 
     @property
     def rounds(self) -> int:
         """In a round, each thread trains on one slice."""
         share = self.length / self.threads
-        return max(min(int(share / _SHORT_SLICE), _ROUNDS), math.ceil(share / _LONGEST_SLICE))
+        return max(min(int(share / SHORT_SLICE), _ROUNDS), math.ceil(share / _LONGEST_SLICE))
 
     @property
     def slice_length(self) -> int:
         return math.ceil(self.length / self.threads / self.rounds)
 
     def rate_at(self, done: int) -> float:
-        return self.start_rate * (1 - (1 - LAST_RATE) * done / (self.length * self.epochs))
+        fall = self.start_rate - self.end_rate
+        return self.start_rate - fall * done / (self.length * self.epochs)
 
     def slices(self, epoch: int) -> Iterator[Slice]:
         """Each epoch takes the passages in a new order, so that no topic has the last word."""
-        random = np.random.default_rng([self.seed, 1 + epoch])
+        random = np.random.default_rng([self.seed, 1 + self.earlier_epochs + epoch])
         seed = int(random.integers(1 << 63))
         passage = max(min(self.length // _PASSAGES, self.slice_length // 16), _SHORTEST_PASSAGE)
         starts = random.permutation(np.arange(0, self.length, passage))

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.huffman import HuffmanTree, huffman_tree
-from wordvane.corpus.stream import Corpus
+from wordvane.corpus.huffman import Tree
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
 from wordvane.kernels.simd import LINE, aligned_zeros, round_up
@@ -22,31 +21,40 @@ class State:
     """One matrix holds every trained row, padded with zeros to whole cache lines.
 
     First come the words' input vectors, then the tree's nodes if there is a tree, then the words'
-    output vectors if there is negative sampling.
+    output vectors under negative sampling or the full softmax.
     """
 
     config: Config
     vocabulary: Vocabulary
-    tree: HuffmanTree | None
+    tree: Tree | None
     weights: NDArray[np.float32]
+    locks: NDArray[np.float32] | None = None  # the share of each step that each word's vector takes
     loss_history: list[float] = field(default_factory=list)  # each epoch's mean loss per prediction
+    fresh: bool = True  # no earlier run has trained these weights
 
     @classmethod
-    def untrained(cls, config: Config, corpus: Corpus) -> "State":
-        vocabulary, words = corpus.vocabulary, len(corpus.vocabulary)
-        rows = words + (words - 1) * config.hs + words * (config.negative > 0)
+    def untrained(cls, config: Config, vocabulary: Vocabulary, tree: Tree | None) -> "State":
+        words = len(vocabulary)
+        rows = words + _node_rows(tree) + words * config.has_outputs
         _check_memory(rows + _WORKING_ROWS * usable_threads(config.threads), config.size, words)
-        tree = huffman_tree(vocabulary.counts, corpus.first_seen) if config.hs else None
         state = cls(config, vocabulary, tree, aligned_zeros(rows, round_up(config.size, LINE)))
         random = np.random.default_rng([config.seed, 0])
         _scatter(state.vectors, 1 / config.size, random)
         # Starting these at zero, as other tools do, wastes the first part of a run on growing them.
-        _scatter(state.weights[state.first_output :, : config.size], config.size**-0.5, random)
+        _scatter(state.outputs, config.size**-0.5, random)
         return state
 
     @property
     def vectors(self) -> NDArray[np.float32]:
-        return self.weights[: len(self.vocabulary), : self.config.size]
+        return self.weights[: self.first_node, : self.config.size]
+
+    @property
+    def nodes(self) -> NDArray[np.float32]:
+        return self.weights[self.first_node : self.first_output, : self.config.size]
+
+    @property
+    def outputs(self) -> NDArray[np.float32]:
+        return self.weights[self.first_output :, : self.config.size]
 
     @property
     def first_node(self) -> int:
@@ -54,7 +62,12 @@ class State:
 
     @property
     def first_output(self) -> int:
-        return self.first_node + (len(self.tree.weights) if self.tree else 0)
+        return self.first_node + _node_rows(self.tree)
+
+
+def _node_rows(tree: Tree | None) -> int:
+    """With one to spare there are as many as words, which is the shape of gensim's `syn1`."""
+    return len(tree.into_nodes) + 1 if tree else 0
 
 
 def _scatter(matrix: NDArray[np.float32], limit: float, random: np.random.Generator) -> None:

@@ -1,1 +1,1 @@
-"""Queries and clustering on finished vectors. Nothing here imports Numba."""
+"""Finished vectors: keeping, querying and clustering them. Only text files may need Numba."""

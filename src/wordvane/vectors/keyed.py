@@ -1,61 +1,234 @@
-"""Vectors that are looked up and searched by word."""
+"""`KeyedVectors`: the store and its queries, with files and evaluation."""
 
-import difflib
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
-from wordvane.errors import UnknownWordError
+from wordvane.corpus.vocabulary import Key, as_keys
+from wordvane.errors import InputError, SettingError
+from wordvane.evaluate import sets
+from wordvane.evaluate.analogies import Answers, accuracy, answer_analogies
+from wordvane.evaluate.lookup import Lookup
+from wordvane.evaluate.pairs import Agreement, compare_pairs
+from wordvane.files import Target, writing
+from wordvane.formats import writers
+from wordvane.formats.counts import read_counts
+from wordvane.formats.detect import read_any
+from wordvane.formats.model import Stored, write_model
+from wordvane.formats.vectors import Options
+from wordvane.formats.words import writable_words
+from wordvane.older import OlderVectors
+from wordvane.reading import Source, name_of
+from wordvane.vectors.queries import Queries
+from wordvane.vectors.store import as_list
 
-_SUGGESTED_AMONG = 200_000  # the commonest words; difflib takes about a second over these
+logger = logging.getLogger(__name__)
+
+_MULTIPLIES = {
+    "most_similar": False,
+    "3cosadd": False,
+    "most_similar_cosmul": True,
+    "3cosmul": True,
+}
 
 
-class KeyedVectors:
-    def __init__(self, words: list[str], vectors: NDArray[np.float32]) -> None:
-        self.index_to_key = words
-        self.vectors = vectors
-        self.key_to_index: dict[str, int] = {}
-        for index, word in enumerate(words):
-            self.key_to_index.setdefault(word, index)
+class KeyedVectors(Queries, OlderVectors):
+    """Vectors that are looked up and searched by key. A key is a string or an integer."""
 
-    def get_index(self, word: str) -> int:
-        if word in self.key_to_index:
-            return self.key_to_index[word]
-        close = self._spelt_like(word)
-        advice = (
-            f"did you mean {', '.join(close)}?"
-            if close
-            else "it may have been too rare in the corpus"
-        )
-        raise UnknownWordError(f"{word!r} is not in the vocabulary; {advice}")
+    @property
+    def wv(self) -> Self:
+        """Itself, so that a program need not know whether it has loaded a model or vectors."""
+        return self
 
-    def most_similar(
-        self, positive: Sequence[str], negative: Sequence[str] = (), topn: int = 10
-    ) -> list[tuple[str, float]]:
-        """Other words, by cosine with the positive words' unit vectors less the negative ones'."""
-        given = [self.get_index(word) for word in (*positive, *negative)]
-        lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors)), 1e-30)
-        signs = np.repeat(np.array([1, -1], np.float32), [len(positive), len(negative)])
-        query = signs / lengths[given] @ self.vectors[given]
-        cosines = self.vectors @ (query / max(float(np.linalg.norm(query)), 1e-30)) / lengths
-        ranked = np.argsort(-cosines, kind="stable")[: topn + len(given)].tolist()
-        return [
-            (self.index_to_key[index], float(cosines[index]))
-            for index in ranked
-            if index not in given
-        ][:topn]
+    def save(self, fname_or_handle: Target, *_: Any, **gensims_options: Any) -> None:
+        """Write one safetensors file. gensim's options about side files have nothing to do."""
+        write_model(fname_or_handle, self.to_stored())
 
-    def _spelt_like(self, word: str, count: int = 5) -> list[str]:
-        """The closest spellings first, and among equals the commonest."""
-        known = self.index_to_key[:_SUGGESTED_AMONG]
-        folded = word.casefold()
-        close = set(
-            difflib.get_close_matches(
-                folded, [key.casefold() for key in known], len(known), cutoff=0.5
+    @classmethod
+    def load(cls, fname: Source, mmap: str | None = None) -> Self:
+        """The vectors of a file in any format that `wordvane.load` reads."""
+        return cls.from_stored(read_any(fname, Options(), mmap))
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: Source,
+        fvocab: Source | None = None,
+        binary: bool = False,
+        encoding: str | None = None,
+        unicode_errors: str | None = None,
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool = False,
+        *,
+        words: Iterable[Key] | None = None,
+    ) -> Self:
+        """Read the first `limit` vectors of a file, or only those of its `words` that it has.
+
+        The format is told by content, whatever `binary` says. `fvocab` is a file of counts.
+        """
+        if limit is not None and (not isinstance(limit, int | np.integer) or limit < 0):
+            raise SettingError(f"`limit` must be a number of rows, not {limit!r}")
+        if np.dtype(datatype).kind != "f":
+            raise SettingError(f"`datatype` must be a float, such as np.float16, not {datatype}")
+        wanted = None if words is None else set(as_keys(as_list(words)))
+        options = Options(encoding, unicode_errors, limit, wanted, datatype, no_header)
+        loaded = cls.from_stored(read_any(fname, options))
+        if wanted is not None or (limit and limit < len(loaded)):  # a model is read whole
+            names = wanted and wanted | set(map(str, wanted))
+            first = loaded.index_to_key[: limit or None]
+            loaded = loaded.subset([key for key in first if names is None or key in names])
+        loaded.rows = loaded.rows.astype(datatype, copy=False)
+        if fvocab is not None:
+            counts = read_counts(fvocab, encoding, unicode_errors)
+            loaded.expandos["count"] = np.array(
+                [counts.get(str(key), 0) for key in loaded], np.int64
             )
+            loaded.counted = True
+        return loaded
+
+    def save_word2vec_format(
+        self,
+        fname: Target,
+        fvocab: Target | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write text with exact digits, or binary, by falling `sort_attr`; counts go to `fvocab`.
+
+        `total_vec` is for the header of a file that later calls will `append` to.
+        """
+        self.allocate_vecattrs()
+        order, ranks = np.arange(self.next_index), self.expandos.get(sort_attr)
+        if ranks is not None:
+            order = order[::-1][np.argsort(ranks[order][::-1], kind="stable")][::-1]
+        elif fvocab is not None:
+            raise InputError(f"the keys have no {sort_attr!r} to write to `fvocab`")
+        places = order.tolist()
+        spelt = writable_words([self.index_to_key[row] for row in places], prefix)
+        rows = {word: places[at] for word, at in spelt.items()}
+        with ExitStack() as stack:
+            if fvocab is not None and ranks is not None:
+                file = stack.enter_context(writing(fvocab, append))
+                writers.write_numbered(file, ((word, ranks[row]) for word, row in rows.items()))
+            file = stack.enter_context(writing(fname, append))
+            if write_header:
+                others = 0 if total_vec is None else max(0, total_vec - len(places))
+                writers.write_header(file, len(rows) + others, self.vector_size)
+            writers.write_rows(file, rows, self.matrix(), "binary" if binary else "text")
+
+    def intersect_word2vec_format(
+        self,
+        fname: Source,
+        lockf: float = 0.0,
+        binary: bool = False,
+        encoding: str | None = None,
+        unicode_errors: str | None = None,
+    ) -> None:
+        """Take a file's vectors for the keys that it shares, and give those keys this `lockf`."""
+        other = KeyedVectors.load_word2vec_format(
+            fname, encoding=encoding, unicode_errors=unicode_errors, words=self.key_to_index
         )
-        matches = [key for key in known if key.casefold() in close]
-        return sorted(
-            matches, key=lambda key: -difflib.SequenceMatcher(None, key.casefold(), folded).ratio()
-        )[:count]
+        if other.vector_size != self.vector_size:
+            raise InputError(
+                f"{name_of(fname)} has vectors of size {other.vector_size}, not "
+                f"{self.vector_size}; set `vector_size` to match"
+            )
+        shared = [key for key in self if key in other or str(key) in other]
+        if not shared:
+            raise InputError(f"{name_of(fname)} has none of the vocabulary's {len(self)} words")
+        self[shared] = other[[key if key in other else str(key) for key in shared]]
+        self.vectors_lockf = np.resize(self.vectors_lockf, len(self))
+        self.vectors_lockf[[self.key_to_index[key] for key in shared]] = lockf
+        logger.info("Took %d of %d vectors from %s", len(shared), len(self), name_of(fname))
+
+    def evaluate_word_analogies(
+        self,
+        analogies: Source,
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+        similarity_function: str = "most_similar",
+    ) -> tuple[float, list[Answers]]:
+        """The share of a file's analogies that are answered, and each section's answers.
+
+        `similarity_function` is "most_similar" (3CosAdd) or "most_similar_cosmul" (3CosMul).
+        A question with an unknown word is left out or, with `dummy4unknown`, counted as wrong.
+        """
+        method = str(getattr(similarity_function, "__name__", similarity_function)).lower()
+        if method not in _MULTIPLIES:
+            raise SettingError(f"`similarity_function` must be one of {', '.join(_MULTIPLIES)}")
+        sections = sets.sections_of(sets.read_sheet(analogies))
+        lookup = self.lookup(restrict_vocab, case_insensitive)
+        results = answer_analogies(lookup, sections, _MULTIPLIES[method], dummy4unknown)
+        for answers in results:
+            asked = len(answers["correct"]) + len(answers["incorrect"])
+            logger.info("%s: %.1f%% of %d", answers["section"], 100 * accuracy(answers), asked)
+        if not asked:
+            logger.warning("No question of %s has four known words", name_of(analogies))
+        return accuracy(results[-1]), results
+
+    def evaluate_word_pairs(
+        self,
+        pairs: Source,
+        delimiter: str | None = None,
+        encoding: str | None = None,
+        restrict_vocab: int | None = 300_000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> Agreement:
+        """Pearson's and Spearman's correlations with a file's ratings, and the percentage unknown.
+
+        A pair with an unknown word is left out or, with `dummy4unknown`, given cosine 0.
+        """
+        rated = sets.pairs_of(sets.read_sheet(pairs, encoding, delimiter))
+        result = compare_pairs(self.lookup(restrict_vocab, case_insensitive), rated, dummy4unknown)
+        if result.unknown_percent == 100:
+            raise InputError(f"no pair of {name_of(pairs)} has two known words")
+        logger.info(
+            "%s: Pearson %.4f, Spearman %.4f, %.1f%% unknown",
+            *(name_of(pairs), result.pearson[0], result.spearman[0], result.unknown_percent),
+        )
+        return result
+
+    def lookup(self, most: int | None, ignore_case: bool) -> Lookup:
+        return Lookup(self.index_to_key[: self.next_index], self.matrix(), most, ignore_case)
+
+    def to_stored(self) -> Stored:
+        self.allocate_vecattrs()
+        used = slice(self.next_index)
+        arrays, attributes = {"vectors": self.matrix()[used]}, {}
+        for name, column in self.expandos.items():
+            if column.dtype.kind in "biuf":
+                arrays[f"attribute.{name}"] = column[used]
+            else:
+                attributes[name] = column[used].tolist()
+        if (locks := self.locks()) is not None:
+            arrays["locks"] = locks[used]
+        keys = as_keys(self.index_to_key[used])
+        facts = {"keys": keys, "counted": self.counted, "attributes": attributes}
+        return Stored("", "KeyedVectors", arrays, facts)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        if stored.kind not in ("Word2Vec", "KeyedVectors"):
+            raise InputError(f"the file holds {stored.kind!r:.40}, which has no vectors")
+        loaded = cls(stored.arrays["vectors"].shape[1])
+        loaded.index_to_key, loaded.vectors = stored.facts["keys"], stored.arrays["vectors"]
+        loaded.counted = bool(stored.facts.get("counted"))
+        for name, array in stored.arrays.items():
+            if name.startswith("attribute."):
+                loaded.expandos[name.removeprefix("attribute.")] = array
+        for name, items in stored.facts.get("attributes", {}).items():
+            loaded.expandos[name] = np.fromiter(items, object, len(items))
+        if "locks" in stored.arrays:
+            loaded.vectors_lockf = stored.arrays["locks"]
+        return loaded

@@ -16,7 +16,7 @@ from wordvane.cli.shell import Command
 def analogy(vectors: Path, words: tuple[str, ...], top: int) -> None:
     """A is to B as C is to what? List the words nearest to B - A + C.
 
-    VECTORS is a text or binary word2vec file. With no words, ask for them until the input ends.
+    VECTORS is a model or a vector file. With no words, ask for them until the input ends.
     """
     from wordvane.cli.query import answer
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import click
 
-from wordvane.cli.options import PATH, SHARED, Flag, Request
+from wordvane.cli.notices import show_notices
+from wordvane.cli.options import PATH, SHARED, Flag, Request, format_of
 from wordvane.cli.shell import Command
-
-_IS_BINARY = {".vec": False, ".txt": False, ".bin": True}
 
 
 @click.command(
@@ -21,7 +20,7 @@ _IS_BINARY = {".vec": False, ".txt": False, ".bin": True}
             type=PATH,
             metavar="FILE",
             required=True,
-            help="Text (.vec, .txt) or binary (.bin).",
+            help="A model, or else text (.vec, .txt), binary (.bin) or projector (.tsv) vectors.",
         ),
         *(Flag(option, c_style=False) for option in SHARED),
     ],
@@ -31,15 +30,8 @@ def train(output: Path, **values: Any) -> None:
 
     CORPUS is UTF-8 text, with a sentence on each line and white space between the words.
     """
-    suffix = output.suffix.lower()
-    if suffix not in _IS_BINARY and not values["classes"]:
-        raise click.UsageError(
-            f"cannot tell a format from the name {output}; "
-            "end it in .vec or .txt for text, or .bin for binary"
-        )
-    request = Request.of(
-        output=output, binary=_IS_BINARY.get(suffix, False), as_c_tool=False, **values
-    )
+    request = Request.of(output=output, format=format_of(output), as_c_tool=False, **values)
+    show_notices(request.debug)
 
     from wordvane.cli.job import run_job
 

@@ -15,7 +15,7 @@ from wordvane.cli.shell import Command
 def similar(vectors: Path, words: tuple[str, ...], top: int) -> None:
     """List the words nearest to WORD, or to the sum of several.
 
-    VECTORS is a text or binary word2vec file. With no WORD, ask for words until the input ends.
+    VECTORS is a model or a vector file. With no WORD, ask for words until the input ends.
     """
     from wordvane.cli.query import answer
 

@@ -1,0 +1,1 @@
+"""The commands of `wordvane`. Each file defines the one that it is named after."""

@@ -1,0 +1,48 @@
+"""`wordvane info`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wordvane.cli.options import PATH, encoding_option
+from wordvane.cli.shell import Command, printable
+
+
+@click.command(cls=Command, no_args_is_help=True)
+@click.argument("file", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@encoding_option
+def info(file: Path, as_json: bool, encoding: str | None) -> None:
+    """Say what a model or a vector file holds."""
+    from wordvane.formats.detect import read_any
+    from wordvane.formats.vectors import Options
+    from wordvane.models import KeyedVectors, Word2Vec
+
+    stored = read_any(file, Options(encoding), "r")
+    wv = KeyedVectors.from_stored(stored)
+    facts: dict[str, Any] = {
+        "format": stored.origin,
+        "holds": stored.kind,
+        "words": len(wv),
+        "vector_size": wv.vector_size,
+        "values": wv.rows.dtype.name,
+        "first words": wv.index_to_key[:10],
+    }
+    if stored.kind == "Word2Vec":
+        model = Word2Vec.from_stored(stored)
+        facts |= {name: getattr(model, name) for name in Word2Vec.saved_settings()}
+        facts |= {
+            "corpus tokens": model.corpus_total_words,
+            "training runs": model.train_count,
+            "epochs trained": len(model.loss_history) or None,
+            "last loss": round(model.loss_history[-1], 6) if model.loss_history else None,
+        }
+    if as_json:
+        click.echo(json.dumps(facts))
+        return
+    for name, value in facts.items():
+        if value is not None:
+            shown = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+            click.echo(f"{name:<17}{printable(shown)}")

@@ -1,0 +1,26 @@
+"""The library's notices, on stderr."""
+
+import logging
+import sys
+
+from wordvane.cli.shell import print_status, with_flags
+
+_LEVELS = [logging.WARNING, logging.INFO, logging.INFO, logging.DEBUG]
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        with tqdm.external_write_mode(sys.stderr):
+            print_status(with_flags(record.getMessage()), sys.stderr)
+
+
+_HANDLER = _Notices()
+
+
+def show_notices(debug: int) -> None:
+    logger = logging.getLogger("wordvane")
+    logger.setLevel(_LEVELS[min(debug, len(_LEVELS) - 1)])
+    logger.addHandler(_HANDLER)
+    logging.getLogger("wordvane.train.progress").setLevel(logging.WARNING)  # the bar shows it

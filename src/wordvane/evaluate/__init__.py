@@ -1,0 +1,1 @@
+"""Scores vectors on analogies and on people's ratings of word pairs."""

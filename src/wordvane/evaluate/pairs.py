@@ -1,0 +1,61 @@
+"""How well the cosines of word pairs agree with people's ratings."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane import search
+from wordvane.evaluate.lookup import Lookup
+from wordvane.evaluate.sets import Pair
+
+
+class Correlation(NamedTuple):
+    statistic: float  # NaN without two different values on each side
+    pvalue: float
+
+    @property
+    def correlation(self) -> float:
+        return self.statistic
+
+
+class Agreement(NamedTuple):
+    pearson: Correlation
+    spearman: Correlation
+    unknown_percent: float
+
+
+def compare_pairs(
+    lookup: Lookup, pairs: Sequence[Pair], unknown_is_zero: bool = False
+) -> Agreement:
+    rows = np.array([[lookup.rows.get(lookup.fold(w), -1) for w in pair[:2]] for pair in pairs])
+    known = rows.min(axis=1) >= 0
+    cosines = np.zeros(len(pairs))
+    cosines[known] = np.vecdot(*search.unit(lookup.vectors[rows[known].T]))
+    counted = known | unknown_is_zero
+    sides = np.array([pair.rating for pair in pairs])[counted], cosines[counted]
+    return Agreement(
+        _correlate(*sides), _correlate(*map(_ranks, sides)), 100 * float(np.mean(~known))
+    )
+
+
+def _ranks(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Equal values share the mean of their ranks."""
+    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[kinds]
+
+
+def _correlate(x: NDArray[Any], y: NDArray[Any]) -> Correlation:
+    if len(x) < 2 or not np.ptp(x) or not np.ptp(y):
+        return Correlation(math.nan, math.nan)
+    r, freedom = float(np.corrcoef(x, y)[0, 1]), len(x) - 2
+    if not freedom:
+        return Correlation(r, 1.0)
+    # By chance alone, the angle asin(r) has a density in proportion to cos ** (freedom - 1).
+    nodes, weights = np.polynomial.legendre.leggauss(200)
+    half = math.acos(abs(r)) / 2
+    tail = half * float(weights @ np.sin(half * (nodes + 1)) ** (freedom - 1))
+    whole = math.exp(math.lgamma(freedom / 2) - math.lgamma((freedom + 1) / 2)) * math.pi**0.5
+    return Correlation(r, min(1.0, 2 * tail / whole))

@@ -1,0 +1,71 @@
+"""The one loader: it tells a file's format by its content, and checks what it has read."""
+
+from typing import Any
+
+import numpy as np
+
+from wordvane.errors import SettingError
+from wordvane.formats.gensim import is_pickle, read_gensim
+from wordvane.formats.model import Stored, damaged, is_model, read_model
+from wordvane.formats.vectors import Options, read_vectors
+from wordvane.reading import Source, opened
+
+# For each array, its kind of number and its shape, in words, values of a vector, or any length.
+_ARRAYS = {
+    "vectors": ("f", "ws"),
+    "outputs": ("f", "ws"),
+    "nodes": ("f", "*s"),
+    "tree.nodes": ("i", "*"),
+    "tree.words": ("i", "w"),
+    "locks": ("f", "*"),
+    "rare.fingerprints": ("u", "*"),
+    "rare.counts": ("i", "*"),
+    "attribute.count": ("iuf", "w"),
+}
+
+
+def read_any(source: Source, options: Options, mmap_mode: str | None = None) -> Stored:
+    if mmap_mode not in (None, "r", "c"):
+        raise SettingError(f"`mmap` must be None, 'r' (read-only) or 'c' (copy), not {mmap_mode!r}")
+    with opened(source) as file:
+        if is_model(file.head):
+            stored = read_model(file, mmap_mode)
+        elif is_pickle(file.head):
+            stored = read_gensim(file, mmap_mode)
+        else:
+            layout, words, vectors = read_vectors(file, options)
+            arrays: dict[str, Any] = {
+                "vectors": vectors,
+                "attribute.count": np.arange(len(words), 0, -1),
+            }
+            return Stored(layout, "KeyedVectors", arrays, {"keys": words, "counted": False})
+    if stored.kind in ("Word2Vec", "KeyedVectors") and (fault := _fault(stored)):
+        raise damaged(file.name, fault)
+    return stored
+
+
+def _fault(stored: Stored) -> str | None:
+    keys, arrays = stored.facts.get("keys"), stored.arrays
+    if not isinstance(keys, list) or not {str, int}.issuperset(map(type, keys)):
+        return "its keys are not strings and integers"
+    if "vectors" not in arrays or arrays["vectors"].ndim != 2:
+        return "it has no vectors"
+    lengths = {"w": len(keys), "s": arrays["vectors"].shape[1]}
+    for name, array in arrays.items():
+        kinds, shape = _ARRAYS.get(name, ("biufU", "w" if name.startswith("attribute.") else "*"))
+        expected = [lengths.get(axis, n) for axis, n in zip(shape, array.shape, strict=False)]
+        if array.dtype.kind not in kinds or array.ndim != len(shape) or expected != [*array.shape]:
+            return f"{name} has the wrong type or shape"
+    attributes = stored.facts.get("attributes", {})
+    if not isinstance(attributes, dict) or not isinstance(stored.facts.get("model", {}), dict):
+        return "its settings are not a table"
+    if not all(
+        isinstance(items, list) and len(items) == len(keys) for items in attributes.values()
+    ):
+        return "an attribute has the wrong length"
+    for group in ("nodes", "tree.nodes", "tree.words"), ("rare.fingerprints", "rare.counts"):
+        if 0 < len(arrays.keys() & set(group)) < len(group):
+            return f"it lacks one of {', '.join(group)}"
+    if len(arrays.get("rare.counts", ())) != len(arrays.get("rare.fingerprints", ())):
+        return "its rare words and their counts differ in number"
+    return None

@@ -1,0 +1,85 @@
+"""Opens a pickle as inert data. Nothing that the file names is imported or called.
+
+Even NumPy's own classes trust the state that a pickle hands them, so they too are only described
+here, and an array is built afterwards from its bytes.
+"""
+
+import pickle
+import re
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Names that stand for an object of which only the attributes are kept. `__main__` has the callbacks
+# that gensim 3 saved with a model.
+_INERT = re.compile(
+    r"(gensim|__main__|numpy\.random)\..*|numpy\.ndarray|pathlib\..*Path"
+    r"|(builtins|__builtin__)\.(hash|int|long|object|set|frozenset)"
+)
+_ARRAY_MAKER = re.compile(r"numpy\._?core\.(?:multiarray|numeric)\.(\w+)")
+
+
+class Record:
+    """An object's class name, its arguments and its state."""
+
+    name = ""
+    arguments: tuple[Any, ...] = ()
+    state: Any = None
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    @property
+    def attributes(self) -> dict[Any, Any]:
+        return {text(name): value for name, value in self.state.items()}
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        full = f"{module}.{name}"
+        maker = _ARRAY_MAKER.fullmatch(full)
+        if full == "_codecs.encode":  # how Python 3 writes bytes in the older protocols
+            return lambda string, _: str.encode(string, "latin-1")
+        if full in ("builtins.bytes", "__builtin__.bytes"):
+            return lambda: b""
+        if full in ("collections.defaultdict", "collections.OrderedDict"):
+            return lambda *_: {}
+        if maker and maker[1] == "scalar":
+            return lambda dtype, data: np.frombuffer(data, _dtype(dtype)).item()
+        known = full == "numpy.dtype" or (maker and maker[1] in ("_reconstruct", "_frombuffer"))
+        if known or _INERT.fullmatch(full):
+            return type("Record", (Record,), {"name": name})  # the file may alter this class
+        raise pickle.UnpicklingError(f"it names {full!r:.80}, which is not plain data")
+
+
+def unpickle(file: IO[bytes]) -> Any:
+    return _Unpickler(file, encoding="bytes").load()
+
+
+def text(value: Any) -> Any:
+    """Python 2 saved its strings as bytes."""
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def array(record: Record) -> Any:
+    """The array that a record describes, or the list of an array of objects."""
+    if record.name == "_frombuffer":
+        data, dtype, shape, order = record.arguments[:4]
+    else:
+        _, shape, dtype, fortran, data = record.state
+        order = "F" if fortran else "C"
+    if isinstance(data, list):
+        return data
+    values: NDArray[Any] = np.frombuffer(data, _dtype(dtype)).reshape(shape, order=order)
+    return values.astype(values.dtype.newbyteorder("="), order="C")
+
+
+def _dtype(record: Record) -> np.dtype[Any]:
+    code = text(record.state[1]) + text(record.arguments[0])
+    if not re.fullmatch(r"[<>|][biufU]\d{1,6}", code):
+        raise pickle.UnpicklingError(f"it has an array of type {code!r:.20}")
+    return np.dtype(code)

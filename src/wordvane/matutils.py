@@ -1,0 +1,28 @@
+"""The helpers of `gensim.matutils` that word2vec programs use."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wordvane.alias import lacking
+from wordvane.errors import ArgumentError, SettingError
+
+__getattr__ = lacking(__name__)
+
+
+def unitvec(vec: ArrayLike, norm: str = "l2", return_norm: bool = False) -> Any:
+    """A dense vector at length 1, by the "l2" or "l1" norm. A zero vector stays zero."""
+    if norm not in ("l1", "l2"):
+        raise SettingError(f"`norm` must be 'l1' or 'l2', not {norm!r}")
+    if isinstance(vec, list) and np.ndim(vec) != 1:
+        raise ArgumentError("wordvane has no sparse vectors; give an array")
+    length = float(np.linalg.norm(np.ravel(vec), 1 if norm == "l1" else 2)) or 1.0
+    scaled = np.asarray(vec) / length
+    return (scaled, length) if return_norm else scaled
+
+
+def argsort(x: ArrayLike, topn: int | None = None, reverse: bool = False) -> NDArray[np.intp]:
+    """The places of the `topn` smallest values, or with `reverse` the largest, in order."""
+    values = np.asarray(x, np.float64)
+    return np.argsort(-values if reverse else values, kind="stable")[: topn and max(0, topn)]

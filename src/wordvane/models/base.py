@@ -1,0 +1,228 @@
+"""A model's settings and arrays, and how they are saved."""
+
+import inspect
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wordvane.errors import SettingError
+from wordvane.files import Target
+from wordvane.formats.detect import read_any
+from wordvane.formats.model import Stored, write_model
+from wordvane.formats.vectors import Options
+from wordvane.models.weights import Weights
+from wordvane.older import OlderModel
+from wordvane.reading import Source
+from wordvane.train.config import Config, number
+from wordvane.train.schedule import USUAL_EPOCHS
+from wordvane.vectors.keyed import KeyedVectors
+from wordvane.vectors.store import as_matrix
+
+_NOT_SAVED = {"sentences", "corpus_file", "hashfxn", "trim_rule", "callbacks", "progress"}
+_TOTALS = (
+    "corpus_count", "corpus_total_words", "effective_min_count", "train_count", "total_train_time",
+    "running_training_loss", "default_epochs",
+)  # fmt: skip
+
+
+class Model(OlderModel):
+    """`Word2Vec` describes the settings, which may be assigned between calls."""
+
+    vector_size: int
+    alpha: float
+    window: int
+    min_count: float
+    max_vocab_size: int | None
+    sample: float
+    seed: int | None
+    workers: int | None
+    min_alpha: float
+    sg: int
+    hs: int
+    negative: int
+    ns_exponent: float
+    cbow_mean: int
+    null_word: int
+    sorted_vocab: int
+    max_final_vocab: int | None
+    shrink_windows: bool
+    progress: bool
+
+    def __init__(self, **settings: Any) -> None:
+        self.corpus_count = self.corpus_total_words = self.train_count = 0
+        self.total_train_time = self.running_training_loss = 0.0
+        self.default_epochs = USUAL_EPOCHS
+        self._epochs: int | None = None
+        for name, value in settings.items():
+            setattr(self, name, value)
+        self.effective_min_count = self.min_count
+        self.wv = KeyedVectors(self.config().size)
+        self.loss_history: list[float] = []  # each epoch's mean loss per prediction
+        self._weights = Weights()
+        self._rare = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+
+    def __repr__(self) -> str:
+        shown = f"vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}"
+        return f"{type(self).__name__}<{shown}>"
+
+    @property
+    def epochs(self) -> int:
+        """If never set: by the first corpus's length, and 5 after an update of the vocabulary."""
+        return self.default_epochs if self._epochs is None else self._epochs
+
+    @epochs.setter
+    def epochs(self, epochs: int | None) -> None:
+        self._epochs = epochs
+
+    @property
+    def syn1(self) -> NDArray[Any]:
+        """The vectors of the tree's inner nodes, under hierarchical softmax."""
+        self._weights.nodes = _contiguous("syn1", self._weights.nodes)
+        return self._weights.nodes
+
+    @syn1.setter
+    def syn1(self, nodes: ArrayLike | None) -> None:
+        self._weights.nodes = None if nodes is None else as_matrix("syn1", nodes)
+
+    @property
+    def syn1neg(self) -> NDArray[Any]:
+        """The words' output vectors, under negative sampling."""
+        self._weights.outputs = _contiguous("syn1neg", self._weights.outputs)
+        return self._weights.outputs
+
+    @syn1neg.setter
+    def syn1neg(self, outputs: ArrayLike | None) -> None:
+        self._weights.outputs = None if outputs is None else as_matrix("syn1neg", outputs)
+        self._weights.outputs_assigned = outputs is not None
+
+    def config(self, **changes: Any) -> Config:
+        """The settings as they are now, checked and frozen for a run."""
+        workers = None if self.workers in (None, -1) else number("workers", self.workers, 1, np.inf)
+        sample = number("sample", self.sample, 0, np.inf, whole=False)
+        if sample >= 1:  # gensim takes it for the count above which a word is thinned out
+            counts = self.wv.counted_vocabulary().counts if hasattr(self, "wv") else np.zeros(0)
+            sample *= (3 + 5**0.5) / 2 / max(1, counts.sum())
+        settings = {
+            "size": number("vector_size", self.vector_size, 1, np.inf),
+            "cbow": not number("sg", self.sg, 0, 1),
+            "threads": workers,
+            "sample": sample,
+            "max_vocab": self.max_vocab_size,
+            "seed": np.random.SeedSequence().entropy if self.seed is None else self.seed,
+        }
+        others = Config.__dataclass_fields__.keys() - settings.keys()
+        return Config(**{name: getattr(self, name) for name in others} | settings | changes)
+
+    @classmethod
+    def with_config(cls, config: Config, **more: Any) -> Self:
+        """An untrained model whose `config` is this one."""
+        settings = {
+            name: getattr(config, name) for name in cls.saved_settings() if hasattr(config, name)
+        }
+        settings |= {
+            "vector_size": config.size,
+            "sg": int(not config.cbow),
+            "workers": config.threads,
+            "sample": config.sample if config.sample < 1 else 0,  # either way, all words are kept
+            "max_vocab_size": config.max_vocab,
+            "alpha": config.start_rate,
+            "min_alpha": config.end_rate,
+        }
+        return cls(**settings | more)
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """Roughly the bytes that a vocabulary of this size takes."""
+        words, row = vocab_size or len(self.wv), 4 * self.vector_size
+        report = (report or {}) | {
+            "vocab": (300 if self.hs else 200) * words,
+            "vectors": row * words,
+        }
+        for name, used in ("syn1", self.hs), ("syn1neg", self.negative):
+            if used:
+                report[name] = row * words
+        return report | {"total": sum(report.values())}
+
+    def save(self, fname_or_handle: Target, *_: Any, **gensims_options: Any) -> None:
+        """Write one safetensors file, with all that is needed to train on."""
+        write_model(fname_or_handle, self.to_stored())
+
+    @classmethod
+    def load(cls, fname: Source, mmap: str | None = None) -> Self:
+        """Open a model of ours or of gensim's. Plain vectors give a model with no counts yet."""
+        return cls.from_stored(read_any(fname, Options(), mmap))
+
+    load_word2vec_format = KeyedVectors.load_word2vec_format
+
+    @classmethod
+    def saved_settings(cls) -> list[str]:
+        return [
+            name
+            for name in inspect.signature(_constructor(cls)).parameters
+            if name not in {"self", *_NOT_SAVED}
+        ]
+
+    def to_stored(self) -> Stored:
+        weights = self._weights
+        if weights.keys and weights.keys != self.wv.index_to_key:
+            weights.pack(self.wv, self.config())
+            weights.unpack()
+        _, _, arrays, facts = self.wv.to_stored()
+        if weights.outputs is not None:
+            arrays["outputs"] = weights.outputs
+        if weights.tree and weights.nodes is not None:
+            arrays |= {
+                "nodes": weights.nodes,
+                "tree.nodes": weights.tree[0],
+                "tree.words": weights.tree[1],
+            }
+        arrays |= {"rare.fingerprints": self._rare[0], "rare.counts": self._rare[1]}
+        arrays["loss_history"] = np.array(self.loss_history, np.float64)
+        settings = {name: getattr(self, name) for name in (*self.saved_settings(), *_TOTALS)}
+        return Stored(
+            "", "Word2Vec", arrays, facts | {"model": settings | {"epochs": self._epochs}}
+        )
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        wv, arrays, saved = (
+            KeyedVectors.from_stored(stored),
+            stored.arrays,
+            stored.facts.get("model", {}),
+        )
+        model = cls.__new__(cls)  # a subclass's constructor may want arguments of its own
+        settings = {name: saved[name] for name in cls.saved_settings() if name in saved}
+        try:
+            _constructor(cls)(model, **settings | {"vector_size": wv.vector_size})
+            for name in saved.keys() & set(_TOTALS):
+                setattr(model, name, number(name, saved[name], 0, np.inf, whole=False))
+        except TypeError as error:
+            raise SettingError(f"the saved model is damaged: {error}") from error
+        model.wv, weights = wv, model._weights
+        weights.nodes, weights.outputs = arrays.get("nodes"), arrays.get("outputs")
+        if "nodes" in arrays:
+            weights.tree = (
+                arrays["tree.nodes"].astype(np.int64),
+                arrays["tree.words"].astype(np.int64),
+            )
+        if stored.kind == "Word2Vec":
+            weights.keys = list(wv.index_to_key)
+        if "rare.counts" in arrays:
+            model._rare = arrays["rare.fingerprints"], arrays["rare.counts"]
+        model.loss_history = arrays.get("loss_history", np.zeros(0)).tolist()
+        return model
+
+
+def _constructor(cls: type) -> Any:
+    """That of the most specific class of our own."""
+    return next(vars(c)["__init__"] for c in cls.__mro__ if c.__module__.startswith("wordvane."))
+
+
+def _contiguous(name: str, array: NDArray[Any] | None) -> NDArray[Any]:
+    if array is None:
+        raise AttributeError(
+            f"the model has no `{name}`: it has no vocabulary yet, or another loss"
+        )
+    return np.ascontiguousarray(array)

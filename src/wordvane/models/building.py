@@ -1,0 +1,237 @@
+"""Building a model's vocabulary, and adding to it."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys
+from wordvane.errors import ArgumentError, UntrainedError
+from wordvane.models.base import Model
+from wordvane.models.sentences import FileSentences
+from wordvane.models.weights import Weights
+from wordvane.older import also_spelt
+from wordvane.reading import Source
+from wordvane.train.config import number
+from wordvane.train.schedule import USUAL_EPOCHS, default_epochs
+from wordvane.vectors.keyed import KeyedVectors
+
+if TYPE_CHECKING:
+    from wordvane.corpus.stream import Corpus, Tokens
+
+logger = logging.getLogger(__name__)
+
+TrimRule: TypeAlias = Callable[[Any, int, float], int]
+
+
+class _Scan(NamedTuple):
+    """What was last counted. Its text is kept, since some corpora can be read only once."""
+
+    counted: Vocabulary | None = None
+    tokens: "Tokens | None" = None  # until there is a vocabulary
+    corpus: "Corpus | None" = None  # from then on
+    source: Any = None  # if it may be of that kind
+
+
+class Building(Model):
+    _scan = _Scan()
+    _trim_rule: TrimRule | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        scan = _Scan(self._scan.counted)
+        return vars(self) | {"_scan": scan, "_trim_rule": None, "callbacks": ()}
+
+    @also_spelt(sentences="corpus_iterable")
+    def build_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Source | None = None,
+        update: bool = False,
+        progress_per: int = 10_000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        **options: Any,
+    ) -> None:
+        """Count a corpus's words and give them starting vectors.
+
+        With `update`, the counts add to the model's, and all that it has learned stays valid.
+        `trim_rule(word, count, min_count)` may return `utils.RULE_KEEP` or `RULE_DISCARD`.
+        """
+        self.scan_vocab(corpus_iterable, corpus_file)
+        self.prepare_vocab(update, keep_raw_vocab, trim_rule, **options)
+        if not options.get("dry_run"):
+            self.prepare_weights()
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Key, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """Like `build_vocab`, from counts that are already made."""
+        self._scan, self.corpus_count = _Scan(), corpus_count or 0
+        self.raw_vocab = word_freq
+        self.prepare_vocab(update, keep_raw_vocab, trim_rule)
+        self.prepare_weights()
+
+    @also_spelt(sentences="corpus_iterable")
+    def scan_vocab(
+        self, corpus_iterable: Any = None, corpus_file: Source | None = None, **gensims_options: Any
+    ) -> tuple[int, int]:
+        """The first step of `build_vocab`: fill `raw_vocab`; return its tokens and sentences."""
+        source = one_corpus(corpus_iterable, corpus_file)
+        tokens = self._read(source)
+        once = isinstance(source, Iterator | FileSentences)
+        self._scan = _Scan(tokens.distinct, tokens, None, source if once else None)
+        self.corpus_total_words, self.corpus_count = tokens.total, tokens.sentences
+        return tokens.total, tokens.sentences
+
+    @property
+    def raw_vocab(self) -> dict[Key, int]:
+        """A copy of every scanned word's count. It is empty later on, unless `keep_raw_vocab`."""
+        counted = self._scan.counted
+        return dict(zip(counted.words, counted.counts.tolist(), strict=True)) if counted else {}
+
+    @raw_vocab.setter
+    def raw_vocab(self, counts: Mapping[Key, int] | None) -> None:
+        pairs = [] if counts is None else list(counts.items())
+        values = [number("word_freq", count, 0, 10**18) for _, count in pairs]
+        counted = Vocabulary(as_keys(key for key, _ in pairs), np.array(values, np.int64))
+        self._scan = self._scan._replace(counted=counted)
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """The second step: choose the words, and report what that keeps and drops."""
+        from wordvane.corpus.rare import RareCounts
+        from wordvane.corpus.sampling import keep_probabilities
+        from wordvane.corpus.selection import Rules, select
+
+        counted, tokens, _, source = self._scan
+        if counted is None:
+            raise UntrainedError("no words have been counted; call `scan_vocab` first")
+        given = {"min_count": min_count, "sample": sample}
+        changes = {name: value for name, value in given.items() if value is not None}
+        config, known = self.config(**changes), self.wv.counted_vocabulary()
+        ties = self.max_final_vocab and number("max_final_vocab", self.max_final_vocab, 1, np.inf)
+        rule = trim_rule or self._trim_rule
+        rules = Rules(config.min_count, config.max_vocab, ties, rule, bool(self.sorted_vocab))
+        name = tokens.name if tokens and counted is tokens.distinct else "the given vocabulary"
+        nothing = Vocabulary([], known.counts[:0]), RareCounts(self._rare[0][:0], known.counts[:0])
+        update = bool(len(known)) and update
+        chosen = None if update else select(name, counted, rules, *nothing)
+        learned = len(known) and (self.train_count or not self.wv.counted)
+        if chosen and learned and not _same(chosen.vocabulary, known):
+            logger.warning("The model is trained, so its vocabulary is updated and not replaced")
+            chosen, update = None, True
+        chosen = chosen or select(name, counted, rules, known, RareCounts(*self._rare))
+
+        vocabulary = chosen.vocabulary
+        keep = keep_probabilities(vocabulary.counts, config.sample)
+        report = {
+            "drop_unique": chosen.dropped,
+            "retain_total": int(vocabulary.counts.sum()),
+            "downsample_unique": int((keep < 1).sum()),
+            "downsample_total": int((keep * vocabulary.counts).sum()),
+            "num_retained_words": len(vocabulary),
+        }
+        if dry_run:
+            return report
+        vars(self).update(changes)
+        self.effective_min_count, self._rare = chosen.min_count, tuple(chosen.rare)  # type: ignore[assignment]
+        if not update and not learned:
+            self.wv.__init__(config.size)  # type: ignore[misc]
+            self._weights = Weights()
+            self.default_epochs = default_epochs(report["retain_total"])
+        if update:
+            self.default_epochs = USUAL_EPOCHS
+        if update or not learned:
+            if self.null_word and "\0" not in vocabulary.words:
+                vocabulary = Vocabulary([*vocabulary.words, "\0"], np.append(vocabulary.counts, 1))
+            self.wv.index_to_key = list(vocabulary.words)
+            self.wv.expandos["count"], self.wv.counted = vocabulary.counts, True
+        corpus = self._encode(tokens) if tokens else None
+        self._scan = _Scan(counted if keep_raw_vocab else None, None, corpus, source)
+        if (
+            corpus
+            and tokens
+            and counted is not tokens.distinct
+            and 0 < len(corpus.present) < len(self.wv)
+        ):
+            absent = len(self.wv) - len(corpus.present)
+            logger.warning(
+                "%d of the given words are not in %s, so stay untrained", absent, tokens.name
+            )
+        logger.info(
+            "The vocabulary has %d words, and leaves out %d rarer ones",
+            len(self.wv),
+            chosen.dropped,
+        )
+        return report
+
+    def prepare_weights(self, update: bool = False) -> None:
+        """The last step: give the new words their starting vectors."""
+        corpus = self._scan.corpus
+        fits = corpus and len(corpus.vocabulary) == len(self.wv)
+        first_seen = corpus.first_seen if corpus and fits else np.arange(len(self.wv))
+        self._weights.pack(self.wv, self.config(), first_seen)
+        self._weights.unpack()
+
+    def reset_from(self, other_model: "Building") -> None:
+        """Start again, untrained, with a copy of another model's vocabulary."""
+        words = other_model.wv.counted_vocabulary()
+        self.wv, self._weights, self._scan = KeyedVectors(self.vector_size), Weights(), _Scan()
+        self.wv.index_to_key, self.wv.expandos["count"] = list(words.words), words.counts
+        self.train_count, self.loss_history = 0, []
+        for name in "corpus_count", "corpus_total_words", "default_epochs", "_rare":
+            setattr(self, name, getattr(other_model, name))
+        self.prepare_weights()
+
+    def _read(self, source: Any) -> "Tokens":
+        from wordvane.machine import usable_threads
+        from wordvane.models.corpora import read_tokens
+
+        return read_tokens(source, usable_threads(self.config().threads))
+
+    def _encode(self, tokens: "Tokens") -> "Corpus":
+        words = self.wv.counted_vocabulary()
+        return tokens.encode(Vocabulary(list(words.words), words.counts), self.wv.key_to_index)
+
+    def _corpus_to_train(self, source: Any) -> "Corpus":
+        """The corpus's text or, if it has none left or none is given, that of the last scan."""
+        _, _, kept, scanned = self._scan
+        if kept and kept.vocabulary.words != self.wv.index_to_key:
+            kept = None
+        tokens = None if source is None else self._read(source)
+        spent = tokens is not None and not tokens.sentences and source is scanned
+        if kept and (tokens is None or spent):
+            corpus = kept
+        elif tokens is None:
+            raise ArgumentError("give a corpus to train on, as `corpus_iterable` or `corpus_file`")
+        else:
+            corpus = self._encode(tokens)
+        once = isinstance(source, Iterator) or spent
+        if once or source is not None or not isinstance(scanned, Iterator):
+            self._scan = _Scan(self._scan.counted, None, *((corpus, source) if once else ()))
+        return corpus
+
+
+def one_corpus(iterable: Any, file: Source | None, needed: bool = True) -> Any:
+    if (iterable is not None and file is not None) or (
+        needed and iterable is None and file is None
+    ):
+        raise ArgumentError("give one corpus: either sentences or a `corpus_file`")
+    return file if iterable is None else iterable
+
+
+def _same(one: Vocabulary, other: Vocabulary) -> bool:
+    return one.words == other.words and np.array_equal(one.counts, other.counts)

@@ -1,0 +1,21 @@
+"""`KeyedVectors`, where gensim's programs look for it."""
+
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.older import Vocab
+from wordvane.vectors.keyed import KeyedVectors
+
+__all__ = ["REAL", "KeyedVectors", "Vocab", "Word2VecKeyedVectors", "pseudorandom_weak_vector"]
+
+REAL = np.float32
+Word2VecKeyedVectors = KeyedVectors
+load_word2vec_format = KeyedVectors.load_word2vec_format
+
+
+def pseudorandom_weak_vector(size: int, seed_string: str | None = None) -> NDArray[np.float32]:
+    """Values within +-0.5 / size. The same string always gives the same vector."""
+    random = np.random.default_rng(seed_string and zlib.crc32(seed_string.encode()) or None)
+    return (random.random(size, np.float32) - 0.5) / size

@@ -1,0 +1,32 @@
+"""`wordvane.load`."""
+
+from collections.abc import Iterable
+
+from wordvane.corpus.vocabulary import Key
+from wordvane.formats.detect import read_any
+from wordvane.formats.vectors import Options
+from wordvane.models.word2vec import Word2Vec
+from wordvane.reading import Source
+from wordvane.vectors.keyed import KeyedVectors
+
+
+def load(
+    path: Source,
+    mmap: str | None = None,
+    *,
+    words: Iterable[Key] | None = None,
+    limit: int | None = None,
+    encoding: str | None = None,
+    unicode_errors: str | None = None,
+) -> Word2Vec | KeyedVectors:
+    """Open a model or vectors, told by their content. Either kind has `.wv`.
+
+    `mmap` "r" maps a model's weights read-only, and "c" with copy on write. With `words` or
+    `limit`, the result is just those vectors.
+    """
+    if words is not None or limit is not None:
+        return KeyedVectors.load_word2vec_format(
+            path, encoding=encoding, unicode_errors=unicode_errors, limit=limit, words=words
+        )
+    stored = read_any(path, Options(encoding, unicode_errors), mmap)
+    return (Word2Vec if stored.kind == "Word2Vec" else KeyedVectors).from_stored(stored)

@@ -1,0 +1,246 @@
+"""`Word2Vec`: training, and what a trained model can say."""
+
+import itertools
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane import search
+from wordvane.corpus.vocabulary import Key
+from wordvane.errors import InputError, UntrainedError
+from wordvane.models.building import Building, TrimRule, one_corpus
+from wordvane.models.callbacks import CallbackAny2Vec
+from wordvane.models.sentences import (
+    MAX_WORDS_IN_BATCH,
+    LineSentence,
+    PathLineSentences,
+    Text8Corpus,
+)
+from wordvane.older import Vocab, also_spelt
+from wordvane.reading import Source
+from wordvane.train.schedule import USUAL_EPOCHS
+from wordvane.vectors.keyed import KeyedVectors
+from wordvane.vectors.store import as_list
+
+if TYPE_CHECKING:
+    from wordvane.corpus.stream import Corpus
+    from wordvane.train.backend import Tally
+    from wordvane.train.state import State
+
+__all__ = [
+    "FAST_VERSION",
+    "MAX_WORDS_IN_BATCH",
+    "KeyedVectors",
+    "LineSentence",
+    "PathLineSentences",
+    "Text8Corpus",
+    "Vocab",
+    "Word2Vec",
+]
+
+logger = logging.getLogger(__name__)
+
+FAST_VERSION = 1  # programs check that it is not negative, which meant gensim's uncompiled path
+
+
+class Word2Vec(Building):
+    """Word vectors, in `wv`, with all that is needed to train them further.
+
+    Given a corpus, the constructor builds the vocabulary and trains. A corpus is any iterable of
+    lists of strings or integers, a path, or one of the classes for files. docs/python.md lists the
+    settings; each is also an attribute, which may be assigned between calls.
+    """
+
+    @also_spelt(size="vector_size", iter="epochs")
+    def __init__(
+        self,
+        sentences: Any = None,
+        corpus_file: Source | None = None,
+        vector_size: int = 100,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: float = 5,
+        max_vocab_size: int | None = None,
+        sample: float = 1e-3,
+        seed: int | None = 1,
+        workers: int | None = 3,
+        min_alpha: float = 1e-4,
+        sg: int = 0,
+        hs: int = 0,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Callable[[Any], int] = hash,
+        epochs: int | None = None,
+        null_word: int = 0,
+        trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        batch_words: int = MAX_WORDS_IN_BATCH,
+        compute_loss: bool = False,
+        callbacks: Sequence[CallbackAny2Vec] = (),
+        comment: Any = None,
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+        *,
+        loss: str | None = None,
+        activation: str | None = None,
+        progress: bool = True,
+    ) -> None:
+        settings = dict(locals())
+        for name in "self", "__class__", "sentences", "corpus_file", "trim_rule", "callbacks":
+            del settings[name]
+        super().__init__(**settings)
+        self.callbacks: Sequence[CallbackAny2Vec] = ()
+        if sentences is None and corpus_file is None:
+            self._trim_rule, self.callbacks = trim_rule, callbacks  # for the calls to come
+        else:
+            self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
+            self.train(callbacks=callbacks)
+
+    @also_spelt(sentences="corpus_iterable")
+    def train(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Source | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Sequence[CallbackAny2Vec] = (),
+    ) -> tuple[int, int]:
+        """Train on a corpus or, with none, on the one that `build_vocab` has just read.
+
+        The corpus is read once and counted, so the totals are not needed. Return the words that
+        were trained on and the words that were read, over all the epochs.
+        """
+        source = one_corpus(corpus_iterable, corpus_file, needed=False)
+        if not self.wv.counted_vocabulary().counts.any():
+            call = "build_vocab(corpus, update=True)" if len(self.wv) else "build_vocab(corpus)"
+            raise UntrainedError(f"the model has not counted any words; first call {call}")
+        given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
+        changes = {n: v for n, v in given.items() if v is not None and v != getattr(self, n)}
+        self.config(**changes)
+        corpus = self._corpus_to_train(source)
+        for name, value in changes.items():
+            setattr(self, name, value)
+        if len(self.wv) == 1 and corpus.words:
+            logger.warning("The only word is %r, so it keeps its starting vector", *self.wv)
+            return 0, corpus.tokens * self.epochs
+        callbacks, self.running_training_loss = callbacks or self.callbacks, 0.0
+        self._tell(callbacks, "on_train_begin")
+        tally = self._run(corpus, callbacks, report_delay)
+        self._tell(callbacks, "on_train_end")
+        return tally.words, corpus.tokens * self.epochs
+
+    def get_latest_training_loss(self) -> float:
+        """The summed loss of the last `train` call so far. `loss_history` has each epoch's mean."""
+        return self.running_training_loss
+
+    def predict_output_word(
+        self, context_words_list: Iterable[Key], topn: int = 10
+    ) -> list[tuple[Key, float]] | None:
+        """The likeliest centre words of a context, or None if no word of it is known."""
+        from wordvane.train.predict import centre_probabilities
+
+        with self._trained_state() as state:
+            rows = [self.wv.get_index(key, -1) for key in as_list(context_words_list)]
+            if max(rows, default=-1) < 0:
+                logger.warning("No word of the context is in the vocabulary")
+                return None
+            chances = centre_probabilities(state, [row for row in rows if row >= 0])
+        best = search.highest(chances, max(1, topn))[: max(0, topn)]
+        return [(self.wv.index_to_key[row], float(chances[row])) for row in best]
+
+    def score(
+        self, sentences: Iterable[Iterable[Key]], total_sentences: int | None = None, **_: Any
+    ) -> NDArray[np.float32]:
+        """Each sentence's log-likelihood under hierarchical softmax. Unknown words are skipped."""
+        from wordvane.corpus.lists import as_tokens
+        from wordvane.train.predict import log_likelihood
+
+        with self._trained_state() as state:
+            if not state.tree:
+                raise UntrainedError("scoring needs hierarchical softmax; train with `hs` 1")
+            index, scores = self.wv.key_to_index, []
+            for place, sentence in enumerate(itertools.islice(sentences, total_sentences)):
+                rows = [index[key] for key in as_tokens(sentence, place) if key in index]
+                scores.append(log_likelihood(state, state.tree.paths, rows))
+        return np.array(scores, np.float32)
+
+    @contextmanager
+    def _trained_state(self) -> Iterator["State"]:
+        if self._weights.outputs is None and self._weights.nodes is None:
+            raise UntrainedError("the model has no output weights, which only training gives it")
+        state = self._weights.pack(self.wv, self.config())
+        self._weights.unpack()
+        yield state
+
+    def _run(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float) -> "Tally":
+        from wordvane.train import pipeline
+        from wordvane.train.loop import Hooks, Progress
+        from wordvane.train.progress import Meter
+
+        config, started = self.config(), time.perf_counter()
+        if self._epochs is None and self.epochs != USUAL_EPOCHS:
+            logger.info(
+                "Training %d epochs, as the corpus is small; `epochs` sets the number", self.epochs
+            )
+        state = self._weights.pack(self.wv, config)
+        state.loss_history, state.fresh = self.loss_history, not self.train_count
+        meter = Meter(corpus.words, self.progress, delay)
+
+        def report(progress: Progress) -> None:
+            meter.report(progress)
+            self.running_training_loss = meter.loss
+
+        def tell(event: str) -> None:
+            self._weights.unpack()
+            self._tell(callbacks, event)
+            if self._weights.pack(self.wv, config).weights is not state.weights:
+                raise InputError(
+                    "a callback changed the vocabulary; do that between calls to train"
+                )
+
+        @contextmanager
+        def around_epoch() -> Iterator[None]:
+            tell("on_epoch_begin")
+            yield
+            tell("on_epoch_end")
+
+        try:
+            if state.vocabulary.words != corpus.vocabulary.words:
+                raise InputError(
+                    "a callback changed the vocabulary; do that between calls to train"
+                )
+            with closing(meter):
+                tally = pipeline.train(
+                    state, corpus, Hooks(report, around_epoch) if callbacks else Hooks(report)
+                )
+        finally:
+            self._weights.unpack()
+            self.wv.fill_norms(force=True)
+        seconds = time.perf_counter() - started
+        self.train_count, self.total_train_time = (
+            self.train_count + 1,
+            self.total_train_time + seconds,
+        )
+        logger.info(
+            "Trained %d vectors on %d words in %.1f s (epochs %d, last epoch's loss %.4f)",
+            *(len(self.wv), corpus.words, seconds, config.epochs, self.loss_history[-1]),
+        )
+        return tally
+
+    def _tell(self, callbacks: Sequence[CallbackAny2Vec], event: str) -> None:
+        for callback in callbacks:
+            if hasattr(callback, event):
+                getattr(callback, event)(self)

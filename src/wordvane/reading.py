@@ -1,0 +1,194 @@
+"""The one way in for users' files: whatever their compression and encoding, UTF-8 comes out."""
+
+import bz2
+import codecs
+import gzip
+import io
+import itertools
+import lzma
+import os
+import re
+import stat
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+
+from wordvane.errors import ArgumentError, InputError, SettingError, TruncatedError
+from wordvane.extras import require
+
+Source: TypeAlias = str | os.PathLike[str] | IO[Any]
+
+CHUNK_BYTES = 1 << 21
+LINE_ENDS = (b"\r\n", b"\n", b"\r")
+
+_URL = re.compile(r"[a-z][a-z0-9+]+://")
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b\x08": gzip.open,
+    rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\0": lzma.open,
+}
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
+_HEAD_BYTES = 200_000
+
+
+class Input:
+    """An open file, unpacked. It can be read once, and its head looked at before that."""
+
+    def __init__(self, file: IO[Any], name: str, path: Path | None) -> None:
+        self.name = name
+        self.path = path  # if the bytes lie there as they are read
+        self._file = file
+        self.head = self._read(_HEAD_BYTES)
+
+    def chunks(self) -> Iterator[bytes]:
+        return itertools.chain([self.head], iter(lambda: self._read(CHUNK_BYTES), b""))
+
+    def encoding(self, given: str | None, sample: bytes | None = None) -> str:
+        """Python's name for the given encoding, or else for that of the sample or the head."""
+        if isinstance(self._file, io.TextIOBase):
+            return "utf-8"
+        return codec_name(given) if given else detect(self.name, sample or self.head)
+
+    def utf8(self, encoding: str | None = None, errors: str = "strict") -> Iterator[bytes]:
+        codec = self.encoding(encoding)
+        if errors != "strict" and not encoding:
+            lost = len(self.head) - len(self.head.decode(codec, "ignore").encode(codec))
+            if lost > max(16, len(self.head) // 20):
+                raise InputError(f"{self.name} is in no encoding that is known; give `encoding`")
+        decoder, lines = codecs.getincrementaldecoder(codec)(errors), 0
+        for chunk in itertools.chain(filter(None, self.chunks()), [b""]):
+            try:
+                text = decoder.decode(chunk, final=not chunk)
+            except UnicodeError as error:
+                good = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+                raise self._undecodable(
+                    codec, lines, good.decode(codec, "replace").encode()
+                ) from error
+            if codec != "utf-8" or errors != "strict":
+                chunk = text.encode("utf-8", "replace")
+            if b"\0" in chunk:  # the mark of binary data, and of UTF-16 taken for something else
+                if errors == "strict":
+                    raise self._undecodable(codec, lines, chunk[: chunk.index(0)])
+                chunk = chunk.replace(b"\0", b" ")
+            lines += count_lines(chunk)
+            yield chunk
+
+    def _undecodable(self, codec: str, lines: int, before: bytes) -> InputError:
+        return InputError(
+            f"{self.name}, line {lines + count_lines(before) + 1}, is not {codec.upper()} text; "
+            "give the right `encoding`, or set `encoding_errors` to replace or ignore"
+        )
+
+    def _read(self, size: int) -> bytes:
+        try:
+            data = self._file.read(size)
+        except EOFError as error:
+            raise TruncatedError(f"{self.name} is cut short; copy or write it again") from error
+        except (OSError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"cannot read {self.name}: {error}; copy it again") from error
+        return data.encode("utf-8", "replace") if isinstance(data, str) else data
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[Input]:
+    """A path, a URL or an open file. Compression is told by content: gzip, bzip2 or xz."""
+    with ExitStack() as stack:
+        file: Any = source
+        path = None
+        if is_url(source):
+            smart_open = require("smart_open", "remote", "reading from a URL")
+            file = stack.enter_context(smart_open.open(source, "rb", compression="disable"))
+        elif isinstance(source, str | os.PathLike):
+            file = stack.enter_context(open(os.path.expanduser(source), "rb"))
+            path = Path(file.name) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else None
+        elif not hasattr(source, "read"):
+            raise ArgumentError(f"expected a path or an open file, not {type(source).__name__}")
+        if not isinstance(file, io.TextIOBase):
+            if not hasattr(file, "peek"):
+                file = io.BufferedReader(file)
+                stack.callback(file.detach)
+            for magic, unpack in _UNPACKERS.items():
+                if re.match(magic, _peek(file)):
+                    file, path = stack.enter_context(unpack(file)), None
+                    break
+        yield Input(file, name_of(source), path)
+
+
+def _peek(file: io.BufferedReader) -> bytes:
+    return file.peek(10)[:10]
+
+
+def is_url(source: Source) -> bool:
+    return isinstance(source, str) and bool(_URL.match(source))
+
+
+def name_of(source: Source) -> str:
+    if is_url(source):  # a URL may hold a password or a token
+        return re.sub(r"(?<=//)[^/]*@|\?.*", "", str(source))
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return str(getattr(source, "name", "the open file"))
+
+
+def detect(name: str, sample: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(
+        sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
+    )
+    if not found["encoding"]:
+        raise InputError(
+            f"{name} is a binary file ({found['mime_type']}); give text, plain or packed with "
+            "gzip, bzip2 or xz, or give its `encoding`"
+        )
+    return codec_name(found["encoding"])
+
+
+def codec_name(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise SettingError(f"`encoding` {encoding!r} is unknown; try utf-8 or gb18030") from None
+    return codecs.lookup(encoding).name
+
+
+def count_lines(text: bytes) -> int:
+    """Line feeds or, in text that has none, carriage returns."""
+    codes = np.frombuffer(text, np.uint8)
+    return int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
+
+
+def cut_before(
+    chunks: Iterable[bytes], separators: Sequence[bytes], longest: int, too_long: InputError
+) -> Iterator[bytes]:
+    """Pieces that each start at a separator, so that nothing between two is cut.
+
+    Separators are tried in their order. Without any in `longest` bytes, `too_long` is raised.
+    """
+    rest = b""
+    for chunk in chunks:
+        text = rest + chunk
+        cuts = (text.rfind(separator, max(0, len(rest) - 2)) for separator in separators)
+        cut = next((cut for cut in cuts if cut > 0), 0)
+        rest = text[cut:]
+        if len(rest) > longest + CHUNK_BYTES:
+            raise too_long
+        if cut:
+            yield text[:cut]
+    if rest:
+        yield rest
+
+
+def read_lines(
+    source: Source, encoding: str | None = None, errors: str = "strict"
+) -> Iterator[tuple[str, str]]:
+    """The lines of a small file that are not blank, each after its place: "FILE, line N"."""
+    with opened(source) as file:
+        text = b"".join(file.utf8(encoding, errors))
+    for number, line in enumerate(text.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        if line.decode().strip():
+            yield f"{file.name}, line {number}", line.decode()

@@ -1,0 +1,123 @@
+"""Cosines, and the rows with the highest scores. Arrays in, arrays out, on NumPy's BLAS."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+_VALUES_PER_BLOCK = 1 << 17
+_SCORES_PER_BLOCK = 1 << 22
+_GROUP = 32  # rows of which only the best score is looked at, unless that is good enough
+
+
+def lengths(vectors: NDArray[Any]) -> Floats:
+    return np.sqrt(np.vecdot(vectors, vectors, dtype=np.float32))
+
+
+def unit(vectors: NDArray[Any]) -> Floats:
+    """At length 1. A zero vector stays zero, and so has cosine 0 with every other."""
+    return vectors * _inverse(lengths(vectors))[..., None]
+
+
+def cosines(vectors: NDArray[Any], query: Floats) -> Floats:
+    """With a unit vector. A row's result does not depend on its place or on the other rows."""
+    result = np.empty(len(vectors), np.float32)
+    for part in _blocks(vectors):
+        result[part] = np.vecdot(vectors[part], query) * _inverse(lengths(vectors[part]))
+    return result
+
+
+def cosmul_factors(cosines: Floats) -> tuple[Floats, Floats]:
+    """What a positive word and a negative one contribute to Levy and Goldberg's 3CosMul product."""
+    shifted: Any = (1 + cosines) / 2
+    return shifted, 1 / (shifted + 1e-6)
+
+
+def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
+    """The places of the `count` highest scores, best first."""
+    places = np.arange(len(scores))
+    if len(scores) > 4 * _GROUP * count:
+        groups = scores[: len(scores) // _GROUP * _GROUP].reshape(_GROUP, -1)
+        maxima = np.fmax.reduce(groups, initial=-np.inf)
+        places = np.flatnonzero(scores >= np.partition(maxima, -count)[-count])
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
+class Shortlister:
+    """Finds the rows nearest to one query in a single pass, by remembering their lengths.
+
+    Anyone may write into the matrix, so the memory is checked on each use, by Freivalds' test: for
+    random weights w, w . (U q) equals (w U) . q only while the unit rows U are what they were.
+    """
+
+    def __init__(self, vectors: Floats) -> None:
+        self.shape = vectors.shape
+        random = np.random.default_rng(0)
+        self._weights = random.uniform(1, 2, len(vectors)) * random.choice([-1, 1], len(vectors))
+        self._inverses = np.empty(len(vectors), np.float32)
+        self._digest = np.zeros(vectors.shape[1])
+        for part in _blocks(vectors):
+            self._inverses[part] = _inverse(lengths(vectors[part]))
+            weights = self._weights[part] * self._inverses[part]
+            self._digest += weights.astype(np.float32) @ vectors[part]
+
+    def nearest(self, vectors: Floats, query: Floats, count: int) -> NDArray[np.intp] | None:
+        """None if the vectors have changed."""
+        scores = vectors @ query
+        scores *= self._inverses
+        rounding = 3e-7 * len(scores) ** 0.5
+        if not abs(np.einsum("i,i", self._weights, scores) - self._digest @ query) < rounding:
+            return None
+        rows = highest(scores, count)
+        changed = np.abs(_inverse(lengths(vectors[rows])) - self._inverses[rows])
+        return None if (changed > 1e-5 * self._inverses[rows]).any() else rows
+
+
+def highest_for_each(
+    vectors: NDArray[Any], score: Callable[[Floats], Floats], queries: int, count: int
+) -> NDArray[np.intp]:
+    """For each query, the `count` rows with the highest scores, best first.
+
+    `score` turns a block of unit rows into a matrix of rows by queries. The best scores of the
+    groups so far give a floor that rises quickly, so few scores are ever looked at one by one.
+    """
+    count = min(count, len(vectors))
+    group = max(1, min(_GROUP, len(vectors) // (8 * count)))
+    step = max(1, _SCORES_PER_BLOCK // max(queries, vectors.shape[1]) // group) * group
+    tops, floor = np.full((queries, count), -np.inf, np.float32), np.full(queries, -np.inf)
+    found = []
+    for start in range(0, len(vectors), step):
+        scores = score(np.nan_to_num(unit(vectors[start : start + step]), copy=False))
+        if short := -len(scores) % group:
+            scores = np.pad(scores, [(0, short), (0, 0)], constant_values=-np.inf)
+        grouped = scores.reshape(-1, group, queries)
+        maxima = grouped.max(axis=1)
+        tops = np.partition(np.hstack([tops, maxima.T]), -count)[:, -count:]
+        bar, floor = (
+            np.maximum(tops[:, 0], np.nextafter(floor, np.inf, dtype=np.float32)),
+            tops[:, 0],
+        )
+        groups, owners = np.divmod(np.flatnonzero(maxima >= bar), queries)
+        candidates = grouped[groups, :, owners]
+        which, within = np.nonzero(candidates >= bar[owners, None])
+        found.append(
+            (start + groups[which] * group + within, candidates[which, within], owners[which])
+        )
+    rows, scores, owners = map(np.concatenate, zip(*found, strict=True))
+    kept = scores >= floor[owners]
+    order = np.lexsort((rows[kept], -scores[kept], owners[kept]))
+    firsts = np.searchsorted(owners[kept][order], np.arange(queries))
+    return rows[kept][order][firsts[:, None] + np.arange(count)]
+
+
+def _inverse(length: Floats) -> Floats:
+    return np.reciprocal(np.maximum(length, np.float32(1e-30)))
+
+
+def _blocks(vectors: NDArray[Any]) -> Iterator[slice]:
+    """Parts that stay in the cache from one pass to the next."""
+    step = max(1, _VALUES_PER_BLOCK // max(1, vectors.shape[1]))
+    return (slice(start, start + step) for start in range(0, len(vectors), step))

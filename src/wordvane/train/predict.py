@@ -1,0 +1,42 @@
+"""What trained weights say about text: the likeliest centre words, and a sentence's likelihood."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.corpus.huffman import Paths
+from wordvane.train.state import State
+
+
+def centre_probabilities(state: State, context: list[int]) -> NDArray[np.float64]:
+    """Each word's chance of being the centre. Skip-gram's context is averaged as CBOW's is."""
+    hidden = _hidden(state, context)
+    if state.tree and not state.config.has_outputs:
+        starts, turns = state.tree.paths
+        both_ways = np.outer(state.nodes @ hidden, [1.0, -1.0]).ravel()
+        sums = np.append(0, np.cumsum(_log_sigmoid(both_ways)[turns]))
+        scores = np.diff(sums[starts])
+    else:
+        scores = (state.outputs @ hidden).astype(np.float64)
+    chances = np.exp(scores - scores.max())
+    return chances / chances.sum()
+
+
+def log_likelihood(state: State, paths: Paths, sentence: list[int]) -> float:
+    """The log-probability, under the tree, of each word given those within the whole window."""
+    total, window = 0.0, state.config.window
+    for at, word in enumerate(sentence):
+        context = sentence[max(0, at - window) : at] + sentence[at + 1 : at + 1 + window]
+        if context:
+            turns = paths.turns[paths.starts[word] : paths.starts[word + 1]]
+            inputs = _hidden(state, context) if state.config.cbow else state.vectors[context]
+            margins = inputs @ state.nodes[turns >> 1].T * (1.0 - 2.0 * (turns & 1))
+            total += float(_log_sigmoid(margins).sum())
+    return total
+
+
+def _hidden(state: State, context: list[int]) -> NDArray[np.float32]:
+    return state.vectors[context].sum(axis=0) / (len(context) if state.config.cbow_mean else 1)
+
+
+def _log_sigmoid(margins: NDArray[np.float64]) -> NDArray[np.float64]:
+    return -np.logaddexp(0, -margins)

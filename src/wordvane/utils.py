@@ -1,0 +1,87 @@
+"""The helpers of `gensim.utils` that word2vec programs use."""
+
+import builtins
+import bz2
+import gzip
+import lzma
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from wordvane.alias import lacking
+from wordvane.corpus.vocabulary import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP, Key
+from wordvane.files import Target, writing
+
+__all__ = [
+    "RULE_DEFAULT",
+    "RULE_DISCARD",
+    "RULE_KEEP",
+    "deaccent",
+    "save_as_line_sentence",
+    "simple_preprocess",
+    "to_unicode",
+    "to_utf8",
+    "tokenize",
+]
+__getattr__ = lacking(__name__)
+
+_LETTERS = re.compile(r"[^\W\d]+")
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+def simple_preprocess(
+    doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: int = 15
+) -> list[str]:
+    """Lower-cased runs of letters of these lengths."""
+    words = tokenize(doc, lowercase=True, deacc=deacc, errors="ignore")
+    return [word for word in words if min_len <= len(word) <= max_len and word[0] != "_"]
+
+
+def tokenize(
+    text: str | bytes,
+    lowercase: bool = False,
+    deacc: bool = False,
+    encoding: str = "utf8",
+    errors: str = "strict",
+    to_lower: bool = False,
+    lower: bool = False,
+) -> Iterator[str]:
+    """The runs of letters and underscores."""
+    text = to_unicode(text, encoding, errors)
+    text = text.lower() if lowercase or to_lower or lower else text
+    return iter(_LETTERS.findall(deaccent(text) if deacc else text))
+
+
+def deaccent(text: str | bytes) -> str:
+    apart = unicodedata.normalize("NFD", to_unicode(text))
+    return unicodedata.normalize(
+        "NFC", "".join(c for c in apart if unicodedata.category(c) != "Mn")
+    )
+
+
+def to_unicode(text: str | bytes, encoding: str = "utf8", errors: str = "strict") -> str:
+    return text if isinstance(text, str) else str(text, encoding, errors)
+
+
+def to_utf8(text: str | bytes, errors: str = "strict", encoding: str = "utf8") -> bytes:
+    return to_unicode(text, encoding, errors).encode()
+
+
+any2unicode, any2utf8 = to_unicode, to_utf8
+
+
+def open(path: str | os.PathLike[str], mode: str = "r", **options: Any) -> IO[Any]:
+    """Python's `open`, through the compression that the name ends in."""
+    opener = _OPENERS.get(os.path.splitext(path)[1], builtins.open)
+    return opener(path, mode if "b" in mode or "t" in mode else f"{mode}t", **options)
+
+
+def save_as_line_sentence(corpus: Iterable[Iterable[Key]], filename: Target) -> None:
+    """Write each sentence on a line, with spaces between its words."""
+    from wordvane.corpus.lists import as_tokens
+
+    with writing(filename) as file:
+        for place, sentence in enumerate(corpus):
+            file.write(f"{' '.join(map(str, as_tokens(sentence, place)))}\n".encode())

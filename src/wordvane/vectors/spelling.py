@@ -1,0 +1,41 @@
+"""Suggestions for a word that is not in the vocabulary."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Sequence
+
+from wordvane.corpus.vocabulary import Key
+
+_SUGGESTED_AMONG = 200_000  # the commonest words
+
+
+class Speller:
+    """Only words that start or end as the unknown one does are compared with it."""
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        self._keys = keys[:_SUGGESTED_AMONG]
+        self._folded = [str(key).casefold() for key in self._keys]
+        self._rows: dict[tuple[bool, str], list[int]] = defaultdict(list)
+        for row, word in enumerate(self._folded):
+            for end in {*_ends(word, 1), *_ends(word, 2)}:
+                self._rows[end].append(row)
+
+    def advice(self, key: object, count: int = 5) -> str:
+        """The closest spellings first, and among equals the commonest."""
+        word = str(key).casefold()[:100]
+        ends = _ends(word, 1 if len(word) <= 3 else 2)
+        matcher, close = difflib.SequenceMatcher(None, b=word), []
+        for row in {row for end in ends for row in self._rows.get(end, ())}:
+            if abs(len(self._folded[row]) - len(word)) <= 2:
+                matcher.set_seq1(self._folded[row])
+                if matcher.quick_ratio() >= 0.5 and matcher.ratio() >= 0.5:
+                    close.append((-matcher.ratio(), row))
+        if not close:
+            return "it may have been too rare in the corpus"
+        best = [self._keys[row] for _, row in sorted(close)[:count]]
+        plain = all(isinstance(word, str) and word.isprintable() for word in (key, *best))
+        return f"did you mean {', '.join(map(str if plain else repr, best))}?"
+
+
+def _ends(word: str, letters: int) -> list[tuple[bool, str]]:
+    return [(True, word[:letters]), (False, word[-letters:])]

@@ -1,0 +1,357 @@
+"""Keys, their vectors and their attributes: looking up, adding and rearranging."""
+
+import functools
+import itertools
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from wordvane import search
+from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys, index_of
+from wordvane.errors import ArgumentError, InputError, SettingError, UnknownWordError
+from wordvane.vectors.spelling import Speller
+
+logger = logging.getLogger(__name__)
+
+KEY_TYPES = (str, int, np.integer)
+
+
+class Store:
+    """Keys and arrays may be assigned one after another, and must agree by their next use."""
+
+    def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
+        """`count` rows are set aside, for `add_vector` to fill."""
+        self.rows: NDArray[Any] = np.zeros((count, vector_size), dtype)  # may be strided
+        self.key_to_index: dict[Key, int] = {}
+        self.expandos: dict[str, NDArray[Any]] = {}
+        self.counted = True  # or else the counts are only ranks, which training must not use
+        self._keys: list[Any] = [None] * count
+        self._locks: NDArray[np.float32] | None = None
+        self._cache: dict[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_cache": {}}
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
+
+    @property
+    def vectors(self) -> NDArray[Any]:
+        """A row for each key. Writing into it, or assigning it, changes every later answer."""
+        if not self.rows.flags.c_contiguous:  # training leaves a view of its own, padded matrix
+            self.rows = np.ascontiguousarray(self.rows)
+        return self.rows
+
+    @vectors.setter
+    def vectors(self, vectors: ArrayLike) -> None:
+        self.rows = as_matrix("vectors", vectors)
+        self._cache.clear()
+
+    @property
+    def vector_size(self) -> int:
+        return self.rows.shape[1]
+
+    @vector_size.setter
+    def vector_size(self, size: int) -> None:
+        """The size follows from the vectors, once there are any."""
+        if not len(self.rows):
+            self.rows = np.zeros((0, size), self.rows.dtype)
+
+    @property
+    def index_to_key(self) -> list[Key]:
+        """Assigning it also renews `key_to_index`, and moves each key's attributes along."""
+        return self._keys
+
+    @index_to_key.setter
+    def index_to_key(self, keys: Iterable[Key]) -> None:
+        old, self._keys = self._keys, keys if isinstance(keys, list) else as_keys(keys)
+        self.key_to_index = index_of(self._keys)
+        self._cache.clear()
+        if old and (self.expandos or self._locks is not None):
+            sources = old_rows(old, self._keys)
+            for name, column in self.expandos.items():
+                self.expandos[name] = _moved(column, len(old), sources, 0)
+            if self._locks is not None:
+                self._locks = _moved(self._locks, len(old), sources, 1)
+
+    @property
+    def vectors_lockf(self) -> NDArray[np.float32]:
+        """The share of each training step that each vector takes: 0 freezes it."""
+        if self._locks is None:
+            self._locks = np.ones(len(self), np.float32)
+        return self._locks
+
+    @vectors_lockf.setter
+    def vectors_lockf(self, shares: ArrayLike) -> None:
+        self._locks = np.atleast_1d(np.asarray(shares, np.float32))
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._keys)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.key_to_index
+
+    def __getitem__(self, keys: Key | Iterable[Key]) -> NDArray[Any]:
+        """A key's vector, or a matrix of the vectors of several."""
+        if isinstance(keys, KEY_TYPES) or not isinstance(keys, Iterable):
+            return self.get_vector(keys)
+        return self.matrix()[[self.get_index(key) for key in keys]]
+
+    def __setitem__(self, keys: Key | Sequence[Key], weights: ArrayLike) -> None:
+        self.add_vectors(keys, weights, replace=True)
+
+    def get_index(self, key: Key, default: int | None = None) -> int:
+        """A key's row. Where no key is an integer, an integer is itself a row."""
+        row = self.key_to_index.get(key)
+        if row is not None:
+            return row
+        if isinstance(key, int | np.integer) and 0 <= key < len(self) and not self._has_integers():
+            return int(key)
+        if default is not None:
+            return default
+        raise self.unknown(key)
+
+    def has_index_for(self, key: Key) -> bool:
+        return self.get_index(key, -1) >= 0
+
+    def get_vector(self, key: Key, norm: bool = False) -> NDArray[Any]:
+        """A read-only vector, at unit length if `norm`."""
+        vector = self.matrix()[self.get_index(key)]
+        if norm:
+            vector = search.unit(vector)
+        vector.setflags(False)
+        return vector
+
+    def matrix(self) -> NDArray[Any]:
+        """The rows, which by now must agree with the keys."""
+        if len(self.rows) != len(self._keys):
+            raise InputError(
+                f"there are {len(self._keys)} keys but {len(self.rows)} vectors; "
+                "assign `index_to_key` and `vectors` so that they agree"
+            )
+        return self.rows
+
+    @property
+    def next_index(self) -> int:
+        """The first row that was set aside and is still empty."""
+        if not self._keys or self._keys[-1] is not None:
+            return len(self._keys)
+        return len(self.key_to_index)
+
+    def unknown(self, key: object) -> UnknownWordError:
+        key = key.item() if isinstance(key, np.generic) else key
+        advise = functools.partial(self._advice, key)
+        return UnknownWordError(f"{key!r} is not in the vocabulary", advise)
+
+    def add_vector(self, key: Key, vector: ArrayLike) -> int:
+        """Add or replace one vector, and return its row."""
+        self.add_vectors([key], [vector], replace=True)
+        return self.key_to_index[key]
+
+    def add_vectors(
+        self,
+        keys: Key | Iterable[Key],
+        weights: Any,
+        extras: Mapping[str, ArrayLike] | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Add vectors, with attributes in `extras`. Known keys keep theirs unless `replace`."""
+        single = isinstance(keys, KEY_TYPES)
+        listed = as_keys([keys] if isinstance(keys, KEY_TYPES) else keys)
+        values = np.asarray(weights, self.rows.dtype)
+        values = values.reshape(1, -1) if single else values
+        if listed and values.shape != (len(listed), self.vector_size):
+            raise InputError(
+                f"expected {len(listed)} vectors of size {self.vector_size}, not an array of shape "
+                f"{values.shape}"
+            )
+        places = {key: at for at, key in enumerate(listed) if replace or key not in self}
+        new, first = [key for key in places if key not in self], self.next_index
+        if (short := first + len(new) - len(self.matrix())) > 0:
+            self.rows = np.concatenate(
+                [self.rows, np.zeros((short, self.vector_size), self.rows.dtype)]
+            )
+            if self._locks is not None and len(self._locks) == len(self):
+                self._locks = np.append(self._locks, np.ones(short, np.float32))
+        rows = [self.key_to_index.get(key, -1) for key in places]
+        fresh = itertools.count(first)
+        rows = [row if row >= 0 else next(fresh) for row in rows]
+        self.rows[rows] = values.reshape(-1, self.vector_size)[list(places.values())]
+        self._keys[first : first + len(new)] = new
+        self.key_to_index.update(zip(new, itertools.count(first)))
+        self._cache.clear()
+        for name, column in (extras or {}).items():
+            self._column(name, np.asarray(column).dtype)[rows] = np.asarray(column)[
+                list(places.values())
+            ]
+        self.allocate_vecattrs()
+
+    def get_vecattr(self, key: Key, attr: str) -> Any:
+        """An attribute of a key, such as its "count"."""
+        self.allocate_vecattrs()
+        return self.expandos[attr][self.get_index(key)]
+
+    def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
+        row = self.get_index(key)
+        self._column(attr, np.asarray(val).dtype if np.isscalar(val) else np.dtype(object))[row] = (
+            val
+        )
+
+    def allocate_vecattrs(self, attrs: Iterable[str] = (), types: Iterable[DTypeLike] = ()) -> None:
+        """Start the named attributes, and give every attribute a value for each key."""
+        for name, dtype in zip(attrs, types, strict=True):
+            self._column(name, np.dtype(dtype))
+        for name, column in self.expandos.items():
+            if len(column) != len(self):
+                self.expandos[name] = np.zeros(len(self), column.dtype)
+                self.expandos[name][: len(column)] = column[: len(self)]
+
+    def counted_vocabulary(self) -> Vocabulary:
+        """The keys with their real counts, which are 0 where none are known."""
+        self.allocate_vecattrs()
+        counts = self.expandos.get("count") if self.counted else None
+        return Vocabulary(
+            self._keys, np.zeros(len(self), np.int64) if counts is None else counts.astype(np.int64)
+        )
+
+    def locks(self) -> NDArray[np.float32] | None:
+        """A share for each key, or None if all are 1."""
+        if self._locks is None or (self._locks == 1).all():
+            return None
+        if self._locks.shape not in [(1,), (len(self),)] or not np.isfinite(self._locks).all():
+            raise InputError(f"`vectors_lockf` must have one finite value, or {len(self)}")
+        return np.resize(self._locks, len(self))
+
+    def subset(self, keys: Iterable[Key]) -> Self:
+        """A copy with only these keys, in this order."""
+        rows = list(dict.fromkeys(map(self.get_index, as_list(keys))))
+        self.allocate_vecattrs()
+        part = type(self)(self.vector_size)
+        part.index_to_key, part.vectors = [self._keys[row] for row in rows], self.matrix()[rows]
+        part.expandos = {name: column[rows] for name, column in self.expandos.items()}
+        part.counted = self.counted
+        return part
+
+    def vectors_for_all(
+        self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> Self:
+        """Like `subset`, but unknown keys are left out."""
+        part = self.subset([key for key in as_list(keys) if key in self])
+        if not copy_vecattrs:
+            part.expandos, part.counted = {"count": np.arange(len(part), 0, -1)}, False
+        return part
+
+    def embedding_matrix(
+        self,
+        keys: Iterable[Key] | Mapping[Key, int],
+        unknown: Literal["error", "zeros", "mean", "random"] = "error",
+        seed: int = 1,
+    ) -> NDArray[np.float32]:
+        """A row for each key: in order, or where a dict of keys to rows says. Other rows are zero.
+
+        An unknown key raises KeyError, or gets zeros, the mean of all the vectors, or a random
+        vector with their mean and spread.
+        """
+        if unknown not in ("error", "zeros", "mean", "random"):
+            raise SettingError(f"`unknown` must be error, zeros, mean or random, not {unknown!r}")
+        pairs = keys.items() if isinstance(keys, Mapping) else zip(as_list(keys), itertools.count())
+        found = [(place, self.key_to_index.get(key, -1), key) for key, place in pairs]
+        places, rows = np.array([entry[:2] for entry in found], np.intp).reshape(-1, 2).T
+        matrix = np.zeros((places.max(initial=-1) + 1, self.vector_size), np.float32)
+        matrix[places[rows >= 0]] = self.matrix()[rows[rows >= 0]]
+        if len(missing := places[rows < 0]):
+            if unknown == "error":
+                raise self.unknown(found[rows.argmin()][2])
+            logger.info("%d of %d keys are unknown, and get: %s", len(missing), len(rows), unknown)
+            if unknown != "zeros":
+                matrix[missing] = self.rows.mean(axis=0, dtype=np.float64)
+            if unknown == "random":
+                noise = np.random.default_rng(seed).normal(size=(len(missing), self.vector_size))
+                matrix[missing] += noise * self.rows.std(axis=0, dtype=np.float32)
+        return matrix
+
+    def sort_by_descending_frequency(self) -> None:
+        self.allocate_vecattrs(["count"], [int])
+        order = np.argsort(-self.expandos["count"].astype(np.int64), kind="stable")
+        self.vectors = self.matrix()[order]
+        self.index_to_key = [self._keys[row] for row in order.tolist()]
+
+    @property
+    def norms(self) -> NDArray[np.float32]:
+        """The vectors' lengths as they are now. gensim's programs clear them, which is needless."""
+        return search.lengths(self.rows)
+
+    @norms.setter
+    def norms(self, _: object) -> None:
+        self._cache.clear()
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Lengths are never stale here, so this only lets go of the remembered ones."""
+        if force:
+            self._cache.clear()
+
+    def get_normed_vectors(self) -> NDArray[np.float32]:
+        return search.unit(self.rows)
+
+    def unit_normalize_all(self) -> None:
+        """Scale every vector to length 1, for good."""
+        self.vectors = search.unit(self.rows).astype(self.rows.dtype, copy=False)
+
+    def _column(self, name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+        """An attribute's values, widened if they could not hold this type."""
+        dtype = dtype if dtype.kind in "biuf" else np.dtype(object)
+        column = self.expandos.get(name, np.zeros(0, dtype))
+        self.expandos[name] = column.astype(np.result_type(column.dtype, dtype), copy=False)
+        self.allocate_vecattrs()
+        return self.expandos[name]
+
+    def _remembered(self, name: str, make: Any) -> Any:
+        """Something that follows from the keys, made again when they are replaced or added to."""
+        stamp = id(self.key_to_index), len(self.key_to_index)
+        entry = self._cache.get(name)
+        if entry is None or entry[0] != stamp:
+            entry = self._cache[name] = stamp, make()
+        return entry[1]
+
+    def _has_integers(self) -> bool:
+        return self._remembered(
+            "integers", lambda: any(not isinstance(key, str) for key in self.key_to_index)
+        )
+
+    def _advice(self, key: object) -> str:
+        return self._remembered("speller", lambda: Speller(list(self.key_to_index))).advice(key)
+
+
+def as_matrix(name: str, values: ArrayLike) -> NDArray[Any]:
+    matrix = np.asarray(values)
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise ArgumentError(f"`{name}` must be a matrix of numbers, not of shape {matrix.shape}")
+    return matrix if matrix.dtype.kind == "f" else matrix.astype(np.float32)
+
+
+def as_list(keys: Iterable[Any]) -> list[Any]:
+    if isinstance(keys, str):
+        raise ArgumentError(f"expected a list of words, not the string {keys!r:.40}; split it")
+    return list(keys)
+
+
+def old_rows(old: Sequence[Key], new: Sequence[Key]) -> NDArray[np.intp]:
+    """Where each key was, or -1. A new key in the place of one that has gone is its new name."""
+    rows = np.fromiter(map(index_of(old).get, new, itertools.repeat(-1)), np.intp, len(new))
+    if len(old) == len(new):
+        renamed = np.setdiff1d(np.flatnonzero(rows < 0), rows)
+        rows[renamed] = renamed
+    return rows
+
+
+def _moved(
+    column: NDArray[Any], length: int, sources: NDArray[np.intp], blank: int
+) -> NDArray[Any]:
+    """A column of another length was assigned for the new keys already."""
+    return np.append(column, column.dtype.type(blank))[sources] if len(column) == length else column
