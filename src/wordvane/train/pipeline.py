@@ -8,7 +8,7 @@ import numpy as np
 from wordvane.corpus.stream import Corpus
 from wordvane.errors import UntrainedError
 from wordvane.machine import usable_threads
-from wordvane.train.backend import Tally
+from wordvane.train.backend import Backend, Tally
 from wordvane.train.cpu import CpuBackend
 from wordvane.train.loop import Hooks, diverged, run_epochs
 from wordvane.train.schedule import SHORT_SLICE, Schedule, default_epochs
@@ -29,16 +29,20 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
     limit = _DIVERGED_WEIGHT + (0 if state.fresh else 10 * _largest_weight(state, corpus))
     threads = min(usable_threads(state.config.threads), len(corpus.ids) // SHORT_SLICE + 1)
     schedule = make_schedule(state, corpus, threads)
-    total = run_epochs(state, schedule, CpuBackend(state, corpus, schedule), hooks)
+    total = run_epochs(state, schedule, make_backend(state, corpus, schedule), hooks)
     if not total.predictions:
         logger.warning("`sample` left no two words together, so one more pass kept every word")
         whole = replace(state, config=replace(state.config, sample=0))
         once = replace(schedule, epochs=1)
-        total += run_epochs(whole, once, CpuBackend(whole, corpus, once), Hooks())
+        total += run_epochs(whole, once, make_backend(whole, corpus, once), Hooks())
     largest = _largest_weight(state, corpus)
     if not largest < limit:
         raise diverged(state, f"a weight reached {largest:.3g}")
     return total
+
+
+def make_backend(state: State, corpus: Corpus, schedule: Schedule) -> Backend:
+    return CpuBackend(state, corpus, schedule)
 
 
 def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
