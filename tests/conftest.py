@@ -3,11 +3,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from in_turn import read_corpus, untrained
 from peoples_daily import write_corpus
+from wordvane import KeyedVectors
 from wordvane.train import pipeline
 from wordvane.train.config import Config
 from wordvane.train.loop import Hooks
@@ -22,6 +24,12 @@ def train(corpus, config):
     state = untrained(corpus, config)
     pipeline.train(state, corpus, Hooks())
     return state
+
+
+def vectors_of(keys, values):
+    wv = KeyedVectors(np.shape(values)[1])
+    wv.add_vectors(list(keys), values)
+    return wv
 
 
 @pytest.fixture
@@ -39,6 +47,11 @@ def topics_text():
     """600 sentences of 8 words, each on one of the topics."""
     choose = random.Random(0)
     return "".join(" ".join(choose.choices(TOPICS[n % 3].split(), k=8)) + "\n" for n in range(600))
+
+
+@pytest.fixture
+def sentences(topics_text):
+    return [line.split() for line in topics_text.splitlines()]
 
 
 @pytest.fixture(scope="session")

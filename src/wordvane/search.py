@@ -61,14 +61,13 @@ class Shortlister:
         self._digest = np.zeros(vectors.shape[1])
         for part in _blocks(vectors):
             self._inverses[part] = _inverse(lengths(vectors[part]))
-            weights = self._weights[part] * self._inverses[part]
-            self._digest += weights.astype(np.float32) @ vectors[part]
+            self._digest += self._weights[part] * self._inverses[part] @ vectors[part]
 
     def nearest(self, vectors: Floats, query: Floats, count: int) -> NDArray[np.intp] | None:
         """None if the vectors have changed."""
         scores = vectors @ query
         scores *= self._inverses
-        rounding = 3e-7 * len(scores) ** 0.5
+        rounding = 5e-7 * len(scores) ** 0.5
         if not abs(np.einsum("i,i", self._weights, scores) - self._digest @ query) < rounding:
             return None
         rows = highest(scores, count)

@@ -68,7 +68,7 @@ def read_gensim(file: Input, mmap_mode: str | None) -> Stored:
     except Exception as error:  # pickle documents that damaged data may raise anything
         raise InputError(
             f"cannot import {file.name} as a file of gensim's: {error!s:.200}; if you trust it, "
-            "load it in gensim and export it with save_word2vec_format"
+            "open it with gensim or pickle.load, and export it with save_word2vec_format"
         ) from error
 
 

@@ -121,7 +121,7 @@ def _is_binary(body: bytes, size: int) -> bool:
         return False
     values = body.partition(b" ")[2][: 4 * size]
     return bool(_NOT_IN_TEXT.search(body)) or not re.match(
-        rb"[ \t]*[-+.\d]{3}|[ -~\t]*[\r\n]", values
+        rb"[ \t]*[-+.\d]{3}|[ \t]*[-+\d][-+.,\d \t]*[\r\n]", values
     )
 
 
