@@ -297,6 +297,13 @@ def test_an_update_keeps_what_was_learned(sentences, loss):
     assert all(knows_topic(model, topic) for topic in [*TOPICS, "u v w x y z"])
 
 
+def test_a_new_word_starts_among_its_neighbours(sentences):
+    model = Word2Vec(sentences, sample=0, epochs=5)
+    model.build_vocab([["红", "pink", "蓝"], ["猫", "鹿", "狗"]] * 5, update=True)
+    assert model.wv.most_similar("pink")[0][0] in TOPICS[1].split()
+    assert model.wv.most_similar("鹿")[0][0] in TOPICS[0].split()
+
+
 def test_rare_counts_add_up_across_updates(sentences):
     model = Word2Vec(sentences, epochs=1)
     model.build_vocab([["rare"] * 3], update=True)

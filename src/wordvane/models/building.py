@@ -180,10 +180,15 @@ class Building(Model):
 
     def prepare_weights(self, update: bool = False) -> None:
         """The last step: give the new words their starting vectors."""
-        corpus = self._scan.corpus
-        fits = corpus and len(corpus.vocabulary) == len(self.wv)
-        first_seen = corpus.first_seen if corpus and fits else np.arange(len(self.wv))
-        self._weights.pack(self.wv, self.config(), first_seen)
+        from wordvane.train.newcomers import place_new_words
+
+        corpus, old_words = self._scan.corpus, len(self.wv.rows)
+        if corpus and len(corpus.vocabulary) != len(self.wv):
+            corpus = None
+        first_seen = corpus.first_seen if corpus else np.arange(len(self.wv))
+        state = self._weights.pack(self.wv, self.config(), first_seen)
+        if corpus and 0 < old_words < len(self.wv):
+            place_new_words(state, corpus, old_words)
         self._weights.unpack()
 
     def reset_from(self, other_model: "Building") -> None:
