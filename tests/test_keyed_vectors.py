@@ -74,7 +74,7 @@ def test_answers_come_from_the_current_rows(wv, how, scale):
 
 def test_lengths_are_remembered_while_nothing_changes(wv):
     finder = search.Shortlister(wv.vectors)
-    assert all(finder.nearest(wv.vectors, wv.get_vector(n, True), 5)[0] == n for n in range(500))
+    assert all(finder.nearest(wv.vectors, wv.get_vector(n, True), 5)[0][0] == n for n in range(500))
 
 
 @pytest.mark.parametrize("topn", [1, 10, 5000])

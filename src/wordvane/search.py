@@ -1,5 +1,6 @@
 """Cosines, and the rows with the highest scores. Arrays in, arrays out, on NumPy's BLAS."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ Floats = NDArray[np.float32]
 
 _VALUES_PER_BLOCK = 1 << 17
 _SCORES_PER_BLOCK = 1 << 22
+_SHORTEST = 1e-30
+_SEGMENT = 512  # products that are summed in single precision
 _GROUP = 32  # rows of which only the best score is looked at, unless that is good enough
 
 
@@ -19,15 +22,16 @@ def lengths(vectors: NDArray[Any]) -> Floats:
 
 def unit(vectors: NDArray[Any]) -> Floats:
     """At length 1. A zero vector stays zero, and so has cosine 0 with every other."""
+    if vectors.ndim == 1 and vectors.dtype == np.float32:  # a query's, in a fifth of the time
+        return vectors / max(math.sqrt(vectors.dot(vectors)), _SHORTEST)
     return vectors * _inverse(lengths(vectors))[..., None]
 
 
 def cosines(vectors: NDArray[Any], query: Floats) -> Floats:
     """With a unit vector. A row's result does not depend on its place or on the other rows."""
-    result = np.empty(len(vectors), np.float32)
-    for part in _blocks(vectors):
-        result[part] = np.vecdot(vectors[part], query) * _inverse(lengths(vectors[part]))
-    return result
+    if vectors.size > _VALUES_PER_BLOCK and len(vectors) > 1:
+        return np.concatenate([cosines(vectors[part], query) for part in _blocks(vectors)])
+    return np.vecdot(vectors, query) / np.maximum(lengths(vectors), _SHORTEST)
 
 
 def cosmul_factors(cosines: Floats) -> tuple[Floats, Floats]:
@@ -38,12 +42,20 @@ def cosmul_factors(cosines: Floats) -> tuple[Floats, Floats]:
 
 def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
     """The places of the `count` highest scores, best first."""
-    places = np.arange(len(scores))
-    if len(scores) > 4 * _GROUP * count:
-        groups = scores[: len(scores) // _GROUP * _GROUP].reshape(_GROUP, -1)
-        maxima = np.fmax.reduce(groups, initial=-np.inf)
-        places = np.flatnonzero(scores >= np.partition(maxima, -count)[-count])
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
+    if len(scores) <= 8 * _GROUP * count:
+        places = np.arange(len(scores))
+        if len(scores) > _GROUP * count:
+            places = np.flatnonzero(
+                scores >= np.partition(np.fmax(scores, -np.inf), -count)[-count]
+            )
+    else:
+        width = len(scores) // _GROUP
+        maxima = np.fmax.reduce(scores[: width * _GROUP].reshape(_GROUP, width), initial=-np.inf)
+        floor = np.partition(maxima, -count)[-count]
+        grid = np.arange(0, width * _GROUP, width)[:, None] + (maxima >= floor).nonzero()[0]
+        places = np.concatenate([grid.ravel(), np.arange(width * _GROUP, len(scores))])
+        places = places[scores[places] >= floor]
+    return places[(-scores[places]).argsort(kind="stable")[:count]]
 
 
 class Shortlister:
@@ -55,24 +67,30 @@ class Shortlister:
 
     def __init__(self, vectors: Floats) -> None:
         self.shape = vectors.shape
-        random = np.random.default_rng(0)
-        self._weights = random.uniform(1, 2, len(vectors)) * random.choice([-1, 1], len(vectors))
+        random, shape = np.random.default_rng(0), (len(vectors) // _SEGMENT + 1, _SEGMENT)
+        self._weights = random.uniform(-1, 1, shape).astype(np.float32)
+        self._weights += np.sign(self._weights)
         self._inverses = np.empty(len(vectors), np.float32)
         self._digest = np.zeros(vectors.shape[1])
         for part in _blocks(vectors):
             self._inverses[part] = _inverse(lengths(vectors[part]))
-            self._digest += self._weights[part] * self._inverses[part] @ vectors[part]
+            weights = self._weights.ravel()[: len(vectors)][part].astype(np.float64)
+            self._digest += weights * self._inverses[part] @ vectors[part]
 
-    def nearest(self, vectors: Floats, query: Floats, count: int) -> NDArray[np.intp] | None:
-        """None if the vectors have changed."""
-        scores = vectors @ query
+    def nearest(
+        self, vectors: Floats, query: Floats, count: int
+    ) -> tuple[NDArray[np.intp], Floats] | None:
+        """The rows and their true cosines, or None if the vectors have changed."""
+        padded = np.empty_like(self._weights)
+        padded[-1] = 0
+        scores = np.matmul(vectors, query, out=padded.ravel()[: len(vectors)])
         scores *= self._inverses
-        rounding = 5e-7 * len(scores) ** 0.5
-        if not abs(np.einsum("i,i", self._weights, scores) - self._digest @ query) < rounding:
+        digest = sum(np.vecdot(self._weights, padded).tolist())
+        if not abs(digest - self._digest.dot(query)) < 5e-7 * len(scores) ** 0.5:
             return None
         rows = highest(scores, count)
-        changed = np.abs(_inverse(lengths(vectors[rows])) - self._inverses[rows])
-        return None if (changed > 1e-5 * self._inverses[rows]).any() else rows
+        true = cosines(vectors[rows], query)
+        return (rows, true) if max((true - scores[rows]).tolist(), key=abs) ** 2 < 1e-10 else None
 
 
 def highest_for_each(
@@ -113,7 +131,7 @@ def highest_for_each(
 
 
 def _inverse(length: Floats) -> Floats:
-    return np.reciprocal(np.maximum(length, np.float32(1e-30)))
+    return np.reciprocal(np.maximum(length, _SHORTEST))
 
 
 def _blocks(vectors: NDArray[Any]) -> Iterator[slice]:

@@ -63,8 +63,8 @@ class Queries(Store):
         scope = self._scope(restrict_vocab, among, clip_start, clip_end)
         if topn is None:
             return search.cosines(scope.vectors, query.direction)
-        places = self._shortlist(scope, query.direction, _count(topn) + len(query.given))
-        return self._rank(scope, places, query, topn)
+        nearest = self._nearest(scope, query.direction, _count(topn) + len(query.given) + 1)
+        return self._listed(scope, *nearest, query.given, topn)
 
     def most_similar_batch(
         self,
@@ -92,7 +92,8 @@ class Queries(Store):
                 scope.vectors, directions.__rmatmul__, len(batch), count
             )
             for places, query in zip(shortlists, batch, strict=True):
-                rankings.append(self._rank(scope, places, query, topn))
+                cosines = search.cosines(scope.vectors[places], query.direction)
+                rankings.append(self._listed(scope, places, cosines, query.given, topn))
         return rankings
 
     def most_similar_cosmul(
@@ -273,13 +274,14 @@ class Queries(Store):
                         f"expected (key, weight) or a NumPy array, not {term!r:.40}"
                     )
                 term, weight = term  # as in gensim, a given weight carries its own sign
-            total += np.float32(weight) * self._vector(term, True)
+            vector = self._vector(term, True)
+            total += vector if weight == 1 else weight * vector
             if not isinstance(term, np.ndarray):
                 given.add(self.get_index(term))
         return _Query(search.unit(total), given)
 
     def _scope(self, first: Any, among: Any, start: int = 0, stop: int | None = None) -> _Scope:
-        if isinstance(first, Iterable):
+        if first is not None and isinstance(first, Iterable):
             first, among = None, first
         rows = range(self.next_index)[slice(first) if first else slice(start, stop or None)]
         if among is None:
@@ -287,29 +289,28 @@ class Queries(Store):
         chosen = [row for row in dict.fromkeys(map(self.get_index, as_list(among))) if row in rows]
         return _Scope(self.matrix()[chosen], chosen)
 
-    def _shortlist(self, scope: _Scope, direction: Floats, count: int) -> NDArray[np.intp]:
+    def _nearest(
+        self, scope: _Scope, direction: Floats, count: int
+    ) -> tuple[NDArray[np.intp], Floats]:
         vectors, rows = scope
         if isinstance(rows, range) and vectors.size > _WORTH_REMEMBERING and vectors.itemsize >= 4:
             finder = self._cache.get("finder")
             if finder is None or finder.shape != vectors.shape:
                 finder = self._cache["finder"] = search.Shortlister(vectors)
-            places = finder.nearest(vectors, direction, count + 1)
-            if places is not None:
-                return places
+            if nearest := finder.nearest(vectors, direction, count):
+                return nearest
             self._cache.pop("finder", None)
-        return search.highest(search.cosines(vectors, direction), count + 1)
-
-    def _rank(self, scope: _Scope, places: NDArray[np.intp], query: _Query, topn: int) -> Ranking:
-        cosines = search.cosines(scope.vectors[places], query.direction)
-        order = np.lexsort((places, -cosines))
-        return self._listed(scope, places[order], cosines[order], query.given, topn)
+        cosines = search.cosines(vectors, direction)
+        places = search.highest(cosines, count)
+        return places, cosines[places]
 
     def _listed(
         self, scope: _Scope, places: NDArray[np.intp], scores: Floats, given: set[int], topn: int
     ) -> Ranking:
-        keys, rows = self.index_to_key, [scope.rows[place] for place in places.tolist()]
-        pairs = zip(rows, scores.tolist(), strict=True)
-        return [(keys[row], score) for row, score in pairs if row not in given][: _count(topn)]
+        keys, rows = self.index_to_key, scope.rows
+        ranked = sorted(zip((-scores).tolist(), places.tolist(), strict=True))
+        answers = [(keys[rows[at]], -score) for score, at in ranked if rows[at] not in given]
+        return answers[: _count(topn)]
 
 
 def _as_terms(terms: Terms) -> list[Any]:
