@@ -1,7 +1,8 @@
 """From word ids back to text."""
 
 import re
-from typing import IO
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,17 @@ def write_text(tokens: Tokens, file: IO[bytes]) -> None:
             read, written, fresh = _spell(ids, source, starts, target, fresh)
             file.write(text[:written].data)
             ids = ids[read:]
+
+
+def as_sentences(blocks: Iterable[tuple[list[Key], NDArray[np.int32]]]) -> Iterator[list[Any]]:
+    """Lists of words, from blocks that each have their own words and ids."""
+    begun: list[Key] = []
+    for known, ids in blocks:
+        words, start = np.array([*known, None], object)[ids].tolist(), 0
+        for end in np.flatnonzero(ids == END_ID).tolist():
+            yield begun + words[start:end] if begun else words[start:end]
+            begun, start = [], end + 1
+        begun += words[start:]
 
 
 def _spelling(keys: list[Key]) -> NDArray[np.uint8]:

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.scorers import Phrase
+from wordvane.corpus.scorers import Phrase, spell
 from wordvane.corpus.stream import Tokens
-from wordvane.corpus.triples import VALUE, Triples, find
+from wordvane.corpus.triples import LARGEST, VALUE, Triples, find
 from wordvane.corpus.vocabulary import END_ID, Key, index_of
 from wordvane.jit import kernel
 
@@ -42,14 +42,15 @@ class Snapshot(NamedTuple):
 
 class PairCounts:
     def __init__(self, connectors: Iterable[Key] = ()) -> None:
-        nothing = np.zeros(0, np.int64), [], np.zeros((0, 4), np.int32)
-        self.restore(Snapshot(sorted(connectors, key=str), 0, [], *nothing))
+        counts, pairs = np.zeros(0, np.int64), np.zeros((0, 4), np.int32)
+        self.restore(Snapshot(sorted(connectors, key=str), 0, [], counts, [], pairs))
 
     def __len__(self) -> int:
         return len(self.words) + self._pairs.used
 
-    def add(self, tokens: Tokens, most: int) -> None:
-        """Count more text. Past `most` words and pairs, the rarest are forgotten."""
+    def add(self, tokens: Tokens, limit: float) -> None:
+        """Count more text. Past `limit` words and pairs, the rarest are forgotten."""
+        most = int(min(limit, LARGEST))
         ids, floor = self._add_words(tokens), 0
         self._pairs.reserve(min(tokens.total // 4, most - len(self)))  # usual in running text
         first, run = END_ID, 0
@@ -76,7 +77,7 @@ class PairCounts:
 
     def phrases(self, score: Score, threshold: float, least: float) -> dict[Phrase, float]:
         """The pairs seen at least `least` times that score above the threshold, the best first."""
-        rows = self._pairs.rows(int(np.ceil(least)))
+        rows = self._pairs.rows(int(np.ceil(min(least, LARGEST))))
         first, last = self.counts[rows[:, _FIRST]], self.counts[rows[:, _LAST]]
         scores = score(first, last, rows[:, VALUE].astype(np.int64))
         rows, scores = rows[scores > threshold], scores[scores > threshold]
@@ -85,6 +86,18 @@ class PairCounts:
         words, runs = self.words, self._spell_runs(set(run))
         spelt = ((words[a], *runs[r], words[b]) for a, r, b in zip(first, run, last, strict=True))
         return dict(zip(spelt, scores[order].tolist(), strict=True))
+
+    def spelt(self, delimiter: str) -> dict[Key, int]:
+        """Every word and pair by its spelling. Those that are spelt alike are added up."""
+        saved = self.snapshot()
+        counts = dict(zip(saved.words, saved.counts.tolist(), strict=True))
+        words = list(map(str, saved.words))
+        middles = [spell(["", *run, ""], delimiter) for run in saved.runs]
+        pairs = saved.pairs[np.lexsort(saved.pairs[:, _LAST::-1].T)]
+        for first, run, last, count in zip(*pairs.T.tolist(), strict=True):
+            name = words[first] + middles[run] + words[last]
+            counts[name] = counts.get(name, 0) + count
+        return counts
 
     def frequent(self, least: int) -> int:
         """The number of words and pairs that were seen at least this often."""

@@ -3,15 +3,15 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.pairs import PairCounts
+from wordvane.corpus.pairs import Counts, PairCounts
 from wordvane.corpus.scorers import MOST_COUNTED, Phrase, discounted, spell
 from wordvane.corpus.stream import Tokens
-from wordvane.corpus.triples import VALUE, Triples, find
+from wordvane.corpus.triples import LARGEST, VALUE, Triples, find
 from wordvane.corpus.vocabulary import END_ID, Key, index_of
 from wordvane.jit import kernel
 
@@ -33,6 +33,16 @@ def default_phrases(counts: PairCounts, min_count: float, threshold: float) -> d
         threshold,
         least=min_count if threshold >= 0 else 1,
     )
+
+
+def c_tool_phrases(counts: PairCounts, min_count: int, threshold: float) -> dict[Phrase, float]:
+    """The C tool scales by the corpus's length. Its single precision settles the close cases."""
+
+    def score(a: Counts, b: Counts, both: Counts) -> NDArray[Any]:
+        excess = (both - min(min_count, LARGEST)).astype(np.float32)
+        return excess / a.astype(np.float32) / b.astype(np.float32) * np.float32(counts.total)
+
+    return counts.phrases(score, min(threshold, float(np.finfo(np.float32).max)), least=min_count)
 
 
 def join_phrases(tokens: Tokens, phrases: Iterable[Sequence[Key]], delimiter: str = "_") -> None:

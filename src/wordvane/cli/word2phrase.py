@@ -1,0 +1,88 @@
+"""The `word2phrase` command, with the flags and score of Google's C tool."""
+
+import math
+import sys
+from pathlib import Path
+
+import click
+
+from wordvane.cli.notices import show_notices
+from wordvane.cli.options import COUNT, PATH, Flag, Option
+from wordvane.cli.shell import Command, print_status, run
+from wordvane.files import check_outputs, writing
+from wordvane.machine import usable_threads
+from wordvane.train.config import number
+
+_FILES = [
+    Option(
+        "corpus", PATH, "Text with spaces between words.", c_name="train", other_names=["input"]
+    ),
+    Option("output", PATH, "Write the text here, with _ inside its phrases."),
+]
+_SETTINGS = [
+    Option("min_count", COUNT, "Taken off each pair's count, so rarer pairs are never joined.", 5),
+    Option("threshold", float, "Join the pairs that score above this; higher joins fewer.", 100),
+    Option("max_vocab_size", int, "Most words and pairs that are counted at once.", 40_000_000),
+    Option("encoding", str, "The text's encoding.  [default: told by its content]"),
+    Option(
+        "encoding_errors",
+        click.Choice(["strict", "replace", "ignore"]),
+        "What to do with bytes that do not decode.",
+        "strict",
+    ),
+    Option("debug", COUNT, "0 is quiet, 1 or more adds totals and notices.", 2),
+]
+
+
+@click.command(
+    cls=Command,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "-help", "--help"]},
+    params=[Flag(option, c_style=True, required=option in _FILES) for option in _FILES + _SETTINGS],
+)
+def word2phrase(
+    corpus: Path,
+    output: Path,
+    min_count: int,
+    threshold: float,
+    max_vocab_size: int,
+    encoding: str | None,
+    encoding_errors: str,
+    debug: int,
+) -> None:
+    """Join the pairs of words that belong together. Run it again for longer phrases.
+
+    \b
+    word2phrase -train text.txt -output phrases.txt -threshold 100
+    """
+    number("threshold", threshold, 0, math.inf, whole=False)
+    number("max_vocab_size", max_vocab_size, 1, math.inf)
+    check_outputs([output], [corpus])
+    show_notices(debug)
+
+    def say(level: int, line: str) -> None:
+        """One of the C tool's lines, unless the text itself may be going the same way."""
+        if debug >= level:
+            stream = sys.stdout if output.is_file() or not output.exists() else sys.stderr
+            print_status(ascii(line)[1:-1], stream)
+
+    say(0, f"Starting training using file {corpus}")
+
+    from wordvane.corpus.export import write_text
+    from wordvane.corpus.lines import read_every_line
+    from wordvane.corpus.pairs import PairCounts
+    from wordvane.corpus.phrases import c_tool_phrases, join_phrases
+
+    tokens = read_every_line(corpus, encoding, encoding_errors, usable_threads(None))
+    counts = PairCounts()
+    counts.add(tokens, max_vocab_size)
+    say(1, f"Vocab size (unigrams + bigrams): {counts.frequent(min_count) + 1}")  # with </s>
+    say(1, f"Words in train file: {counts.total}")
+    join_phrases(tokens, c_tool_phrases(counts, min_count, threshold))
+    with writing(output) as file:
+        write_text(tokens, file)
+    say(1, f"Phrases joined: {counts.total - tokens.total}")
+
+
+def main() -> None:
+    run(word2phrase)
