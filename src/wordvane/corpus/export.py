@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from wordvane.corpus.stream import Tokens
 from wordvane.corpus.vocabulary import END_ID, Key
 from wordvane.jit import kernel
+
+Block: TypeAlias = tuple[list[Key], NDArray[np.int32]]  # words, and text as places among them
 
 _BYTES_AT_ONCE = 1 << 19
 _STEP = 8  # bytes that are copied at once, so a copy may pass a word's end by as many
@@ -29,8 +31,7 @@ def write_text(tokens: Tokens, file: IO[bytes]) -> None:
             ids = ids[read:]
 
 
-def as_sentences(blocks: Iterable[tuple[list[Key], NDArray[np.int32]]]) -> Iterator[list[Any]]:
-    """Lists of words, from blocks that each have their own words and ids."""
+def as_sentences(blocks: Iterable[Block]) -> Iterator[list[Any]]:
     begun: list[Key] = []
     for known, ids in blocks:
         words, start = np.array([*known, None], object)[ids].tolist(), 0

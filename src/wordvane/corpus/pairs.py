@@ -52,7 +52,8 @@ class PairCounts:
         """Count more text. Past `limit` words and pairs, the rarest are forgotten."""
         most = int(min(limit, LARGEST))
         ids, floor = self._add_words(tokens), 0
-        self._pairs.reserve(min(tokens.total // 4, most - len(self)))  # usual in running text
+        # Running text has a new pair for every three tokens at most, so the table seldom grows.
+        self._pairs.reserve(min(tokens.total // 3, len(ids) ** 2, most - len(self)), most)
         first, run = END_ID, 0
         for piece in tokens.pieces():
             rows = np.empty((len(piece), 4), np.int32)

@@ -3,21 +3,21 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.corpus.export import Block
 from wordvane.corpus.pairs import Counts, PairCounts
 from wordvane.corpus.scorers import MOST_COUNTED, Phrase, discounted, spell
 from wordvane.corpus.stream import Tokens
-from wordvane.corpus.triples import LARGEST, VALUE, Triples, find
+from wordvane.corpus.triples import LARGEST, VALUE, Triples, find, scatter
 from wordvane.corpus.vocabulary import END_ID, Key, index_of
 from wordvane.jit import kernel
 
-Block: TypeAlias = tuple[list[Key], NDArray[np.int32]]  # words, and text as places among them
-
 _UNSEEN = END_ID - 1
+_SIEVE_BYTES = 4  # for each phrase
 
 
 def find_phrases(tokens: Tokens, min_count: float, threshold: float) -> list[Phrase]:
@@ -105,8 +105,10 @@ class _Joiner:
                 node = edges[node, 0, symbols[word]]
             edges[node, 0, symbols[phrase[-1]]] = -1 - n
         self._trie = Triples()
-        self._trie.reserve(4 * len(edges))  # most searches fail, and an empty slot ends them
         self._trie.add_edges(edges)
+        # One bit for each phrase's first two words spares most words the trie's cache misses.
+        self._sieve = np.zeros(_SIEVE_BYTES * len(phrases) + 1, np.uint8)
+        _fill_sieve(self._sieve, self._trie.slots, len(symbols))
 
     def symbols(self, words: list[Key]) -> NDArray[np.int32]:
         """Each word's symbol or else 0, which END_ID also picks, as the last entry."""
@@ -117,19 +119,54 @@ class _Joiner:
         self, ids: NDArray[np.int32], symbols: NDArray[np.int32], joined: NDArray[np.int32]
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The ids with joined[n] for phrase n, and the last few, which may yet begin a phrase."""
-        read, written = _join(ids, symbols, self._trie.slots, joined)
+        starts = np.empty(len(ids), np.int32)
+        starts = starts[: _sift(ids, symbols, self._sieve, starts)]
+        read, written = _join(ids, starts, symbols, self._trie.slots, joined)
         return ids[:written], ids[read:]
+
+
+@kernel
+def _fill_sieve(sieve: NDArray[np.uint8], trie: NDArray[np.int32], roots: int) -> None:
+    for edge in trie:
+        if edge[VALUE] and edge[0] <= roots:
+            bit = scatter(edge[0], 0, edge[2], 8 * len(sieve))
+            sieve[bit >> 3] |= 1 << (bit & 7)
+
+
+@kernel
+def _sift(
+    ids: NDArray[np.int32],
+    symbols: NDArray[np.int32],
+    sieve: NDArray[np.uint8],
+    starts: NDArray[np.int32],
+) -> int:
+    """List the places where a phrase may start. The last one always may."""
+    found = 0
+    for at in range(len(ids)):
+        starts[np.uint64(found)] = at
+        if at + 1 == len(ids):
+            return found + 1
+        first = symbols[ids[at]]
+        bit = scatter(first, 0, symbols[ids[at + 1]], 8 * len(sieve))
+        found += sieve[bit >> 3] >> (bit & 7) & (first != 0)
+    return 0
 
 
 @kernel
 def _join(
     ids: NDArray[np.int32],
+    starts: NDArray[np.int32],
     symbols: NDArray[np.int32],
     trie: NDArray[np.int32],
     joined: NDArray[np.int32],
 ) -> tuple[int, int]:
     read = written = 0
-    while read < len(ids):
+    for start in starts:
+        if start < read:
+            continue
+        while read < start:
+            ids[np.uint64(written)] = ids[np.uint64(read)]
+            read, written = read + 1, written + 1
         node, stop = symbols[ids[read]], read + 1
         while node > 0 and stop < len(ids):
             node = trie[find(trie, node, 0, symbols[ids[stop]]), VALUE]

@@ -1,8 +1,12 @@
 """A hash table from three ids to a number, which holds counts of pairs and edges of tries."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from wordvane.jit import inline, kernel
@@ -13,7 +17,7 @@ LARGEST = (1 << 31) - 1  # a value stops growing here
 _FULLEST = 0.7
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
-_ROWS_AHEAD = 64
+_ROWS_AHEAD = 32
 
 
 class Triples:
@@ -28,7 +32,7 @@ class Triples:
     def add(self, rows: NDArray[np.int32], most: int = LARGEST) -> None:
         """Add each row's value to that of its ids. The table will not hold many over `most`."""
         self.reserve(len(rows), most)
-        self.used += _add(self.slots, rows)[0]
+        self.used += _add(self.slots, rows)
 
     def add_edges(self, edges: Mapping[tuple[int, int, int], int]) -> None:
         self.add(np.array([(*ids, value) for ids, value in edges.items()], np.int32).reshape(-1, 4))
@@ -43,33 +47,45 @@ class Triples:
 @inline
 def find(slots: NDArray[np.int32], a: int, b: int, c: int) -> np.uint64:
     """The slot that holds the ids, or the empty one where they belong."""
-    at = _home(slots, a, b, c)
+    at = scatter(a, b, c, len(slots))
     while slots[at, VALUE] and (slots[at, 0] ^ a) | (slots[at, 1] ^ b) | (slots[at, 2] ^ c):
         at = at + np.uint64(1) if at + np.uint64(1) < len(slots) else np.uint64(0)
     return at
 
 
 @inline
-def _home(slots: NDArray[np.int32], a: int, b: int, c: int) -> np.uint64:
+def scatter(a: int, b: int, c: int, places: int) -> np.uint64:
+    """A hash of the ids, below `places`."""
     mixed = (np.uint64(a) << _HALF | np.uint64(c)) * _GOLDEN_RATIO
     mixed = (mixed ^ mixed >> _HALF ^ np.uint64(b)) * _GOLDEN_RATIO
-    return (mixed >> _HALF) * np.uint64(len(slots)) >> _HALF
+    return (mixed >> _HALF) * np.uint64(places) >> _HALF
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = context.make_array(row)(context, builder, values[0]).data
+        # For writing, to every level of the cache, as data.
+        arguments = [builder.bitcast(start, cgutils.voidptr_t), *map(cgutils.int32_t, (1, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+        )
+
+    return types.void(row), emit
 
 
 @kernel
-def _add(slots: NDArray[np.int32], rows: NDArray[np.int32]) -> tuple[int, int]:
-    """Return the number of new rows, and a sum that only keeps the early reads from being cut."""
-    new = touched = 0
-    for start in range(0, len(rows), _ROWS_AHEAD):
-        some = rows[start : start + _ROWS_AHEAD]
-        for n in range(len(some)):  # with no branch between them, these cache misses overlap
-            home = _home(slots, some[n, 0], some[n, 1], some[n, 2])
-            touched += slots[home, VALUE]
-        for n in range(len(some)):
-            a, b, c, value = some[n, 0], some[n, 1], some[n, 2], some[n, VALUE]
-            if value:
-                at = find(slots, a, b, c)
-                new += slots[at, VALUE] == 0
-                slots[at, 0], slots[at, 1], slots[at, 2] = a, b, c
-                slots[at, VALUE] = min(slots[at, VALUE] + np.int64(value), LARGEST)
-    return new, touched
+def _add(slots: NDArray[np.int32], rows: NDArray[np.int32]) -> int:
+    """Return the number of new rows."""
+    new = 0
+    for n in range(len(rows)):
+        soon = rows[min(n + _ROWS_AHEAD, len(rows) - 1)]
+        _prefetch(slots[scatter(soon[0], soon[1], soon[2], len(slots))])
+        a, b, c, value = rows[n, 0], rows[n, 1], rows[n, 2], rows[n, VALUE]
+        if value:
+            slot = slots[find(slots, a, b, c)]
+            new += slot[VALUE] == 0
+            slot[0], slot[1], slot[2] = a, b, c
+            slot[VALUE] = min(slot[VALUE] + np.int64(value), LARGEST)
+    return new

@@ -13,7 +13,7 @@ from wordvane.machine import usable_threads
 from wordvane.models.sentences import FileSentences, LineSentence
 
 if TYPE_CHECKING:
-    from wordvane.corpus.phrases import Block
+    from wordvane.corpus.export import Block
     from wordvane.corpus.stream import Tokens
 
 
