@@ -343,7 +343,9 @@ def test_word2phrase(shell):
     assert f"Words in train file: {sum(map(len, text))}\n" in out.stdout
     once = list(by_the_c_tools_rule(text, 3, 20))
     assert shell.files()["a"].decode() == as_text(once) != as_text(text)
-    twice = shell.ok("word2phrase -train a -output /dev/stdout -threshold 10").stdout
+    with (shell.folder / "b").open("wb") as file:
+        shell.ok("word2phrase -train a -output /dev/stdout -threshold 10", stdout=file)
+    twice = shell.files()["b"].decode()
     assert twice == as_text(by_the_c_tools_rule(once, 5, 10))
     assert "new_york_times" in twice
 

@@ -1,6 +1,7 @@
 """The `word2phrase` command, with the flags and score of Google's C tool."""
 
 import math
+import os
 import sys
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import click
 
 from wordvane.cli.notices import show_notices
 from wordvane.cli.options import COUNT, PATH, Flag, Option
-from wordvane.cli.shell import Command, print_status, run
+from wordvane.cli.shell import Command, print_status, printable, run
+from wordvane.corpus.scorers import MOST_COUNTED
 from wordvane.files import check_outputs, writing
 from wordvane.machine import usable_threads
 from wordvane.train.config import number
@@ -22,7 +24,7 @@ _FILES = [
 _SETTINGS = [
     Option("min_count", COUNT, "Taken off each pair's count, so rarer pairs are never joined.", 5),
     Option("threshold", float, "Join the pairs that score above this; higher joins fewer.", 100),
-    Option("max_vocab_size", int, "Most words and pairs that are counted at once.", 40_000_000),
+    Option("max_vocab_size", int, "Most words and pairs that are counted at once.", MOST_COUNTED),
     Option("encoding", str, "The text's encoding.  [default: told by its content]"),
     Option(
         "encoding_errors",
@@ -61,10 +63,9 @@ def word2phrase(
     show_notices(debug)
 
     def say(level: int, line: str) -> None:
-        """One of the C tool's lines, unless the text itself may be going the same way."""
+        """The C tool's wrappers read these lines on stdout."""
         if debug >= level:
-            stream = sys.stdout if output.is_file() or not output.exists() else sys.stderr
-            print_status(ascii(line)[1:-1], stream)
+            print_status(printable(line), sys.stderr if _is_stdout(output) else sys.stdout)
 
     say(0, f"Starting training using file {corpus}")
 
@@ -82,6 +83,10 @@ def word2phrase(
     with writing(output) as file:
         write_text(tokens, file)
     say(1, f"Phrases joined: {counts.total - tokens.total}")
+
+
+def _is_stdout(path: Path) -> bool:
+    return path.exists() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
 
 
 def main() -> None:

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from wordvane.corpus.vocabulary import Key
+if TYPE_CHECKING:  # a command's help should not wait for NumPy
+    from wordvane.corpus.vocabulary import Key
 
-Phrase: TypeAlias = tuple[Key, ...]  # two words, and any connector words between them
+Phrase: TypeAlias = tuple["Key", ...]  # two words, and any connector words between them
 
 MOST_COUNTED = 40_000_000  # distinct words and pairs, unless a caller sets another limit
 
 
-def spell(phrase: Iterable[Key], delimiter: str) -> str:
+def spell(phrase: Iterable["Key"], delimiter: str) -> str:
     return delimiter.join(map(str, phrase))
 
 
