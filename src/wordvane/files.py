@@ -6,15 +6,17 @@ import gzip
 import io
 import lzma
 import os
-import secrets
 import shutil
 import tempfile
+import threading
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from wordvane.errors import ArgumentError, OutputError, WordvaneError
+from wordvane.machine import is_running
 
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
@@ -43,30 +45,23 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
                     raise OutputError(
                         f"cannot write {path}: it is also the {role} {other}; choose another name"
                     )
-            draft = _draft_beside(path)
-            draft.touch()
-            draft.unlink()
+            with _draft_beside(path):
+                pass
         taken[path] = "output"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """An empty draft, which takes the path's place if the block ends well."""
-    draft = _draft_beside(path)
-    try:
-        with _explained(path):
-            draft.touch(exist_ok=False)
-            if path.exists():
-                shutil.copymode(path, draft)
-            mode = draft.stat().st_mode
-            yield draft
-            with draft.open("ab") as file:
-                os.fsync(file.fileno())
-            draft.chmod(mode)  # a library may have put a private file in the draft's place
-            draft.replace(os.path.realpath(path))
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with _explained(path), _draft_beside(path) as draft:
+        if path.exists():
+            shutil.copymode(path, draft)
+        mode = draft.stat().st_mode
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())
+        draft.chmod(mode)  # a library may have put a private file in the draft's place
+        draft.replace(os.path.realpath(path))
 
 
 @contextmanager
@@ -132,5 +127,21 @@ def _same_file(one: Path, other: Path) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
 
 
-def _draft_beside(path: Path) -> Path:
-    return Path(os.path.realpath(path)).with_name(f".wordvane-{secrets.token_hex(6)}.part")
+@contextmanager
+def _draft_beside(path: Path) -> Iterator[Path]:
+    """An empty file in a folder of this thread's own. What killed processes left is cleared."""
+    target = Path(os.path.realpath(path))
+    drafts = target.with_name(f".wordvane-{zlib.crc32(os.fsencode(target.name)):08x}.part")
+    own = drafts / f"{os.getpid()}.{threading.get_ident()}"
+    drafts.mkdir(exist_ok=True)
+    try:
+        for other in drafts.glob("[0-9]*.*"):
+            if other == own or not is_running(int(other.stem)):
+                shutil.rmtree(other, ignore_errors=True)
+        own.mkdir(parents=True)
+        (own / "draft").touch()
+        yield own / "draft"
+    finally:
+        shutil.rmtree(own, ignore_errors=True)
+        with suppress(OSError):  # another thread or process may be writing the same file
+            drafts.rmdir()

@@ -1,4 +1,4 @@
-"""The cores and memory that this process may use."""
+"""The cores and memory that this process may use, and the other processes."""
 
 from pathlib import Path
 
@@ -24,3 +24,9 @@ def usable_memory() -> int:
     return min(
         [psutil.virtual_memory().available, *(int(limit) for limit in limits if limit.isdigit())]
     )
+
+
+def is_running(process_id: int) -> bool:
+    import psutil
+
+    return psutil.pid_exists(process_id)

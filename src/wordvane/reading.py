@@ -33,6 +33,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
 _HEAD_BYTES = 200_000
+_LONGEST_LINE = 1 << 24
 
 
 class Input:
@@ -183,12 +184,24 @@ def cut_before(
         yield rest
 
 
+def split_lines(name: str, chunks: Iterable[bytes], longest: int) -> Iterator[str]:
+    """UTF-8 as lines with their ends, and without a byte order mark."""
+    rest = b""
+    for chunk in chunks:
+        *whole, rest = (rest + chunk).splitlines(keepends=True) or [b""]
+        yield from (line.decode("utf-8-sig") for line in whole)
+        if len(rest) > longest:
+            raise InputError(f"{name} has a line of over {longest:,} bytes; give a record a line")
+    if rest:
+        yield rest.decode("utf-8-sig")
+
+
 def read_lines(
     source: Source, encoding: str | None = None, errors: str = "strict"
 ) -> Iterator[tuple[str, str]]:
     """The lines of a small file that are not blank, each after its place: "FILE, line N"."""
     with opened(source) as file:
-        text = b"".join(file.utf8(encoding, errors))
-    for number, line in enumerate(text.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
-        if line.decode().strip():
-            yield f"{file.name}, line {number}", line.decode()
+        lines = split_lines(file.name, file.utf8(encoding, errors), _LONGEST_LINE)
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield f"{file.name}, line {number}", line.rstrip("\r\n")

@@ -8,9 +8,10 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.cli.options import Request
+from wordvane.cli.options import Request, files_in
 from wordvane.cli.saving import outputs_of, save_as
 from wordvane.cli.shell import print_status
+from wordvane.corpus.sources import Files, expand
 from wordvane.corpus.vocabulary import END_WORD
 from wordvane.errors import InputError
 from wordvane.files import check_outputs, writing
@@ -19,19 +20,21 @@ from wordvane.formats.words import writable_words
 from wordvane.formats.writers import write_header, write_numbered, write_rows
 from wordvane.machine import usable_threads
 from wordvane.models import Word2Vec
+from wordvane.reading import name_of
 from wordvane.vectors.clustering import cluster
 
 logger = logging.getLogger(__name__)
 
 
 def run_job(request: Request) -> None:
-    outputs = outputs_of(request.output, request.format) if request.output else []
+    outputs = outputs_of(request.output, request.output_format) if request.output else []
+    sources = expand(request.corpus)
     check_outputs(
-        filter(None, [*outputs, request.save_vocab]),
-        filter(None, [request.corpus, request.read_vocab]),
+        filter(None, [*outputs, request.save_vocab, request.settings["checkpoint"]]),
+        files_in([*sources, request.read_vocab], request.settings),
     )
-    _summary(request, 0, f"Starting training using file {request.corpus}")
-    model = _count(request)
+    _summary(request, 0, f"Starting training using file {name_of(request.corpus[0])}")
+    model = _count(request, sources)
     words = int(model.wv.counted_vocabulary().counts.sum())
     _summary(request, 1, f"Vocab size: {len(model.wv) + 1}")
     _summary(request, 1, f"Words in train file: {words + model.corpus_count}")
@@ -45,7 +48,7 @@ def run_job(request: Request) -> None:
         if request.output and (request.classes or request.as_c_tool):
             _write_as_c_tool(request, model, stack.enter_context(writing(request.output)))
         elif request.output:
-            save_as(model, request.output, request.format)
+            save_as(model, request.output, request.output_format)
 
 
 def _summary(request: Request, debug: int, text: str) -> None:
@@ -54,10 +57,10 @@ def _summary(request: Request, debug: int, text: str) -> None:
         print_status(text.encode("ascii", "backslashreplace").decode(), sys.stdout)
 
 
-def _count(request: Request) -> Word2Vec:
-    model = Word2Vec.with_config(request.config, progress=request.debug >= 2)
+def _count(request: Request, sources: Files) -> Word2Vec:
+    model = Word2Vec.with_config(request.config, progress=request.debug >= 2, **request.settings)
     given = read_counts(request.read_vocab) if request.read_vocab else None
-    model.scan_vocab(request.corpus)
+    model.scan_vocab(sources)
     if given:
         model.raw_vocab = {word: count for word, count in given.items() if word != END_WORD}
     model.prepare_vocab()
@@ -99,7 +102,9 @@ def _write_as_c_tool(request: Request, model: Word2Vec, file: IO[bytes]) -> None
     else:
         write_header(file, sum(len(rows) for rows, _ in parts), model.vector_size)
         for rows, vectors in parts:
-            write_rows(file, rows, vectors, "binary" if request.format == "binary" else "C text")
+            write_rows(
+                file, rows, vectors, "binary" if request.output_format == "binary" else "C text"
+            )
 
 
 def _end_vector(size: int) -> NDArray[np.float32]:

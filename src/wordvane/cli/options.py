@@ -24,6 +24,7 @@ class _FilePath(click.Path):
 PATH = _FilePath()
 SWITCH = click.Choice([0, 1])
 COUNT = click.IntRange(min=0)
+_METAVARS = {PATH: "FILE", SWITCH: "0|1", COUNT: "N", int: "N", float: "X", str: "NAME"}
 
 top_option = click.option(
     "-n",
@@ -55,6 +56,41 @@ class Option(NamedTuple):
     other_names: Sequence[str] = ()  # what other tools call it; these only lead to a suggestion
 
 
+# How text is read and made into words. These and LONG_RUNS are `Word2Vec`'s own arguments.
+TEXT = [
+    Option(
+        "segment",
+        click.Choice(["zh", "chars", "none"]),
+        "Split raw text into Chinese words or characters.",
+    ),
+    Option("user_dict", PATH, "More words for the Chinese segmenter, in jieba's format."),
+    Option("keep_punctuation", bool, "Keep punctuation as words when segmenting."),
+    Option("simplify", bool, "Convert traditional Chinese to simplified."),
+    Option("lowercase", bool, "Put words in lower case.", other_names=["lower"]),
+    Option("stopwords", PATH, "Drop the words in this file."),
+    Option("phrases", int, "Passes that join common pairs of words, as in new_york.", 0),
+    Option("phrase_threshold", float, "A higher one joins fewer pairs.", 10.0),
+    Option(
+        "format",
+        click.Choice(["text", "jsonl", "csv", "wiki"]),
+        "What the files hold.  [default: text]",
+    ),
+    Option(
+        "field", str, "The field or column with the text, in jsonl or csv.", other_names=["column"]
+    ),
+    Option("encoding", str, "The files' encoding.  [default: told by their content]"),
+    Option(
+        "encoding_errors",
+        click.Choice(["strict", "replace", "ignore"]),
+        "What to do with bytes that do not decode.",
+        "strict",
+    ),
+    Option("tmp_dir", click.Path(), "The folder for the corpus as ids, 4 bytes a word."),
+]
+LONG_RUNS = [
+    Option("checkpoint", PATH, "Save the run here as it goes; the same command resumes from it."),
+    Option("checkpoint_seconds", float, "Time between checkpoints.", 300),
+]
 SHARED = [
     Option("size", int, "Numbers in each vector.", Config.size, other_names=["vector-size", "dim"]),
     Option("window", int, "Most words of context on each side.", Config.window),
@@ -69,8 +105,19 @@ SHARED = [
     Option("negative", int, "Negative samples for each word; 0 for none.", Config.negative),
     Option("loss", click.Choice(LOSSES), "Negative sampling, hierarchical or full softmax, alone."),
     Option("activation", click.Choice(["tanh"]), "Train the DNN model, with the full softmax."),
+    Option("subwords", bool, "Also train character n-grams, which give unknown words vectors."),
+    Option("min_n", int, "The shortest n-gram.  [default: by the script]", other_names=["minn"]),
+    Option("max_n", int, "The longest n-gram.  [default: by the script]", other_names=["maxn"]),
+    Option("freeze_output", bool, "Hold the output weights, and train only the words' vectors."),
+    Option("tolerance", float, "Stop early once an epoch lowers the loss by less than this share."),
     Option("sample", float, "Thin out words more frequent than this; 0 keeps all.", Config.sample),
     Option("min_count", int, "Drop words seen fewer times than this.", Config.min_count),
+    Option(
+        "max_vocab",
+        int,
+        "Keep only this many words, the commonest.",
+        other_names=["max-vocab-size"],
+    ),
     Option(
         "alpha",
         float,
@@ -89,6 +136,8 @@ SHARED = [
     Option("save_vocab", PATH, "Write the words and their counts to this file."),
     Option("read_vocab", PATH, "Take the words and their counts from this file."),
     Option("debug", COUNT, "0 is quiet, 1 adds notices, 2 progress, 3 each epoch's loss.", 2),
+    *TEXT,
+    *LONG_RUNS,
 ]
 
 
@@ -104,6 +153,9 @@ class Flag(click.Option):
                 "multiple": True,
                 "callback": lambda ctx, flag, given: given[0] if given else None,
             }
+        if option.kind is bool:  # the C tool's flags all take a value
+            option = option._replace(kind=SWITCH, default=0) if c_style else option
+            more["is_flag"] = not c_style
         if option.default is not None:
             more["default"] = [option.default] if c_style else option.default
         super().__init__(
@@ -111,9 +163,7 @@ class Flag(click.Option):
             type=option.kind,
             help=option.help,
             show_default=True,
-            metavar={PATH: "FILE", SWITCH: "0|1", float: "X", int: "N", COUNT: "N"}.get(
-                option.kind
-            ),
+            metavar=_METAVARS.get(option.kind),
             **more,
         )
 
@@ -123,9 +173,10 @@ class Request:
     """What a training command was asked to do."""
 
     config: Config
-    corpus: Path
+    settings: dict[str, Any]  # the options in TEXT and LONG_RUNS
+    corpus: Sequence[str]
     output: Path | None
-    format: str  # one of FORMATS
+    output_format: str  # one of FORMATS
     classes: int
     save_vocab: Path | None
     read_vocab: Path | None
@@ -137,4 +188,11 @@ class Request:
         settings = {
             field.name: values.pop(field.name) for field in fields(Config) if field.name in values
         }
-        return cls(Config(**settings), **values)
+        others = {option.name: values.pop(option.name) for option in (*TEXT, *LONG_RUNS)}
+        return cls(Config(**settings), others, **values)
+
+
+def files_in(sources: Sequence[object], settings: dict[str, Any]) -> list[Path]:
+    """The files that a command reads, which no output may replace."""
+    names = [*sources, settings["user_dict"], settings["stopwords"]]
+    return [Path(name) for name in names if isinstance(name, str | Path)]

@@ -57,6 +57,7 @@ def _advice(flag: str, options: dict[str, click.Option], ctx: click.Context) -> 
 
 def with_flags(message: str) -> str:
     """Write each `setting` in a message as the running command's flag for it."""
+    message = message.replace("`max_vocab_size`", "`max_vocab`") if _flags else message
     return re.sub(r"`(\w+)`", lambda match: _flags.get(match[1], match[0]), message)
 
 

@@ -14,8 +14,8 @@ _OWN = [
 ]
 _CORPUS = Option(
     "corpus",
-    PATH,
-    "UTF-8 text: a sentence a line, spaces between words.",
+    str,
+    "A file, folder or pattern: a sentence a line, spaces between words.",
     c_name="train",
     other_names=["input"],
 )
@@ -28,13 +28,15 @@ _OPTIONS = [_CORPUS, *_OWN, *(o._replace(default=12) if o.name == "threads" else
     context_settings={"help_option_names": ["-h", "-help", "--help"]},
     params=[Flag(option, c_style=True, required=option is _CORPUS) for option in _OPTIONS],
 )
-def word2vec(binary: int, **values: Any) -> None:
+def word2vec(corpus: str, binary: int, **values: Any) -> None:
     """Train word vectors from segmented text.
 
     \b
     word2vec -train novel.seg -output novel.vec -cbow 0 -size 200 -hs 1 -negative 0
     """
-    request = Request.of(format="binary" if binary else "text", as_c_tool=True, **values)
+    request = Request.of(
+        corpus=[corpus], output_format="binary" if binary else "text", as_c_tool=True, **values
+    )
     show_notices(request.debug)
 
     from wordvane.cli.job import run_job

@@ -2,6 +2,7 @@
 
 from wordvane.alias import lacking
 from wordvane.corpora.dictionary import Dictionary
+from wordvane.corpora.wikicorpus import WikiCorpus
 
-__all__ = ["Dictionary"]
+__all__ = ["Dictionary", "WikiCorpus"]
 __getattr__ = lacking(__name__)

@@ -16,7 +16,7 @@ def read_every_line(source: Source, encoding: str | None, errors: str, threads: 
     """A blank line is an empty sentence, and no word is forgotten however many there are."""
     files = _Lines([source], encoding, errors)
     tokens, words = Tokens(files.name), WordTable()
-    tokens.read(words, number_words(words, files, threads), bounded=False)
+    tokens.read(words, number_words(words, files.blocks(threads)), most=None)
     return tokens
 
 
@@ -28,7 +28,7 @@ class _Lines(TextFiles):
     def _with_plain_ends(self) -> Iterator[tuple[str, bytes]]:
         """One byte ends each line, the last one too."""
         last = b"\n"
-        for name, piece in self._pieces(self.sources[0]):
+        for name, piece in self._pieces(self.sources[0], threads=1):
             text = piece.removeprefix(b"\n") if last == b"\r" else piece
             if not piece and last not in b"\r\n":
                 text = b"\n"

@@ -66,13 +66,17 @@ class Tokens:
         self.name, self.folder = name, folder
         self.distinct = Vocabulary([], np.zeros(0, np.int64))
         self.total = self.sentences = 0
+        self.forgotten = 0  # the highest count of a token that was forgotten
         self._length = 0
         with scratch_space(folder):
             self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
-    def read(self, table: Table, pieces: Iterable[NDArray[np.int32]], bounded: bool) -> None:
-        """Take in pieces of text that the table has numbered. Each sentence ends with END_ID."""
+    def read(self, table: Table, pieces: Iterable[NDArray[np.int32]], most: int | None) -> None:
+        """Take in pieces of text that the table has numbered. Each sentence ends with END_ID.
+
+        With over `most` distinct tokens, the rarer half is forgotten, and dropped from the text.
+        """
         counts = np.zeros(0, np.int64)
         for ids in pieces:
             if len(table) > len(counts):
@@ -80,7 +84,7 @@ class Tokens:
             ends = _count(ids, counts)
             self.total, self.sentences = self.total + len(ids) - ends, self.sentences + ends
             self._write(ids)
-            if bounded and table.is_large(MOST_DISTINCT):
+            if most and table.is_large(most):
                 counts = self._forget_rarest(table, counts[: len(table)])
         self.distinct = Vocabulary(table.words(), counts[: len(table)])
 
@@ -107,6 +111,14 @@ class Tokens:
         self._length, self.total = written, written - self.sentences
         self.distinct = Vocabulary(words, np.pad(counts, (0, len(words) - len(counts))))
 
+    def remap(self, new_ids: NDArray[np.int32], words: list[Key]) -> None:
+        """Turn each word into one of `words`, or into DROPPED."""
+        stays = new_ids != DROPPED
+        counts = np.bincount(new_ids[stays], self.distinct.counts[stays], len(words))
+        self.distinct = Vocabulary(words, counts.astype(np.int64))
+        self.sentences, _ = self._renumber(new_ids)
+        self.total = self._length - self.sentences
+
     def encode(self, vocabulary: Vocabulary, index: Mapping[Key, int]) -> Corpus:
         """The text in a vocabulary's ids, without other words. This uses up the tokens."""
         found = map(index.get, self.distinct.words, itertools.repeat(DROPPED))
@@ -123,7 +135,7 @@ class Tokens:
 
     def _forget_rarest(self, table: Table, counts: NDArray[np.int64]) -> NDArray[np.int64]:
         floor = int(np.median(counts))
-        kept = counts > floor
+        kept, self.forgotten = counts > floor, max(self.forgotten, floor)
         logger.warning(
             "%s has over %d distinct tokens; to save memory, those seen at most %d times so far "
             "are forgotten",

@@ -1,12 +1,15 @@
 """A model's settings and arrays, and how they are saved."""
 
 import inspect
+import os
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordvane.errors import SettingError
+from wordvane.corpus.preparation import Preparation, dictionary_entry, dictionary_of, stopwords_of
+from wordvane.corpus.vocabulary import as_keys
+from wordvane.errors import InputError
 from wordvane.files import Target
 from wordvane.formats.detect import read_any
 from wordvane.formats.model import Stored, write_model
@@ -19,7 +22,12 @@ from wordvane.train.schedule import USUAL_EPOCHS
 from wordvane.vectors.keyed import KeyedVectors
 from wordvane.vectors.store import as_matrix
 
-_NOT_SAVED = {"sentences", "corpus_file", "hashfxn", "trim_rule", "callbacks", "progress"}
+# A file never says where to read or write, nor how the next corpus is stored.
+_NOT_SAVED = """
+    self sentences corpus_file hashfxn trim_rule callbacks progress
+    encoding encoding_errors format field tmp_dir checkpoint checkpoint_seconds
+""".split()  # noqa: SIM905
+_TEXT_SETTINGS = (*Preparation.__dataclass_fields__, "phrases", "phrase_threshold")
 _TOTALS = (
     "corpus_count", "corpus_total_words", "effective_min_count", "train_count", "total_train_time",
     "running_training_loss", "default_epochs",
@@ -47,6 +55,21 @@ class Model(OlderModel):
     sorted_vocab: int
     max_final_vocab: int | None
     shrink_windows: bool
+    segment: str | None
+    keep_punctuation: bool
+    user_dict: Any
+    simplify: bool
+    lowercase: bool
+    stopwords: Any
+    phrases: int
+    phrase_threshold: float
+    encoding: str | None
+    encoding_errors: str
+    format: str | None
+    field: str | None
+    tmp_dir: str | os.PathLike[str] | None
+    checkpoint: str | os.PathLike[str] | None
+    checkpoint_seconds: float
     progress: bool
 
     def __init__(self, **settings: Any) -> None:
@@ -56,6 +79,8 @@ class Model(OlderModel):
         self._epochs: int | None = None
         for name, value in settings.items():
             setattr(self, name, value)
+        self.preparation()
+        self.phrase_lists: list[list[tuple[Any, ...]]] = []  # the pairs that each pass joins
         self.effective_min_count = self.min_count
         self.wv = KeyedVectors(self.config().size)
         self.loss_history: list[float] = []  # each epoch's mean loss per prediction
@@ -114,6 +139,22 @@ class Model(OlderModel):
         others = Config.__dataclass_fields__.keys() - settings.keys()
         return Config(**{name: getattr(self, name) for name in others} | settings | changes)
 
+    def preparation(self) -> Preparation:
+        """How text is made into words. Lists that were given as files are read, and kept."""
+        self.stopwords, self.user_dict = stopwords_of(self.stopwords), dictionary_of(self.user_dict)
+        return Preparation(
+            self.segment,
+            bool(self.keep_punctuation),
+            tuple(entry for entry in map(dictionary_entry, self.user_dict) if entry[0]),
+            bool(self.simplify),
+            bool(self.lowercase),
+            tuple(self.stopwords),
+        )
+
+    def text_settings(self) -> dict[str, Any]:
+        self.preparation()
+        return {name: getattr(self, name) for name in _TEXT_SETTINGS}
+
     @classmethod
     def with_config(cls, config: Config, **more: Any) -> Self:
         """An untrained model whose `config` is this one."""
@@ -161,7 +202,7 @@ class Model(OlderModel):
         return [
             name
             for name in inspect.signature(_constructor(cls)).parameters
-            if name not in {"self", *_NOT_SAVED}
+            if name not in _NOT_SAVED
         ]
 
     def to_stored(self) -> Stored:
@@ -170,19 +211,13 @@ class Model(OlderModel):
             weights.pack(self.wv, self.config())
             weights.unpack()
         _, _, arrays, facts = self.wv.to_stored()
-        if weights.outputs is not None:
-            arrays["outputs"] = weights.outputs
-        if weights.tree and weights.nodes is not None:
-            arrays |= {
-                "nodes": weights.nodes,
-                "tree.nodes": weights.tree[0],
-                "tree.words": weights.tree[1],
-            }
+        arrays |= weights.arrays()
         arrays |= {"rare.fingerprints": self._rare[0], "rare.counts": self._rare[1]}
         arrays["loss_history"] = np.array(self.loss_history, np.float64)
         settings = {name: getattr(self, name) for name in (*self.saved_settings(), *_TOTALS)}
+        settings |= self.text_settings() | {"epochs": self._epochs}
         return Stored(
-            "", "Word2Vec", arrays, facts | {"model": settings | {"epochs": self._epochs}}
+            "", "Word2Vec", arrays, facts | {"model": settings, "phrases": self.phrase_lists}
         )
 
     @classmethod
@@ -195,20 +230,16 @@ class Model(OlderModel):
         model = cls.__new__(cls)  # a subclass's constructor may want arguments of its own
         settings = {name: saved[name] for name in cls.saved_settings() if name in saved}
         try:
+            if any(isinstance(settings.get(name), str) for name in ("stopwords", "user_dict")):
+                raise TypeError("a list of words names a file")
             _constructor(cls)(model, **settings | {"vector_size": wv.vector_size})
             for name in saved.keys() & set(_TOTALS):
                 setattr(model, name, number(name, saved[name], 0, np.inf, whole=False))
+            passes = stored.facts.get("phrases", [])
+            model.phrase_lists = [[tuple(as_keys(pair)) for pair in pairs] for pairs in passes]
         except TypeError as error:
-            raise SettingError(f"the saved model is damaged: {error}") from error
-        model.wv, weights = wv, model._weights
-        weights.nodes, weights.outputs = arrays.get("nodes"), arrays.get("outputs")
-        if "nodes" in arrays:
-            weights.tree = (
-                arrays["tree.nodes"].astype(np.int64),
-                arrays["tree.words"].astype(np.int64),
-            )
-        if stored.kind == "Word2Vec":
-            weights.keys = list(wv.index_to_key)
+            raise InputError(f"the saved model is damaged: {error}") from error
+        model.wv, model._weights = wv, Weights.from_stored(stored)
         if "rare.counts" in arrays:
             model._rare = arrays["rare.fingerprints"], arrays["rare.counts"]
         model.loss_history = arrays.get("loss_history", np.zeros(0)).tolist()

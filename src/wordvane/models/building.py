@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys
-from wordvane.errors import ArgumentError, UntrainedError
+from wordvane.errors import ArgumentError, SettingError, UntrainedError
 from wordvane.models.base import Model
 from wordvane.models.sentences import FileSentences
 from wordvane.models.weights import Weights
@@ -83,7 +83,7 @@ class Building(Model):
     ) -> tuple[int, int]:
         """The first step of `build_vocab`: fill `raw_vocab`; return its tokens and sentences."""
         source = one_corpus(corpus_iterable, corpus_file)
-        tokens = self._read(source)
+        tokens = self.read(source)
         once = isinstance(source, Iterator | FileSentences)
         self._scan = _Scan(tokens.distinct, tokens, None, source if once else None)
         self.corpus_total_words, self.corpus_count = tokens.total, tokens.sentences
@@ -201,11 +201,34 @@ class Building(Model):
             setattr(self, name, getattr(other_model, name))
         self.prepare_weights()
 
-    def _read(self, source: Any) -> "Tokens":
+    def read(self, corpus: Any, whole: bool = False) -> "Tokens":
+        """A corpus's text as the model prepares it. If `whole`, memory does not bound the count."""
+        from wordvane.corpus.stream import MOST_DISTINCT
         from wordvane.machine import usable_threads
-        from wordvane.models.corpora import read_tokens
+        from wordvane.models.corpora import Reading, read_tokens
 
-        return read_tokens(source, usable_threads(self.config().threads))
+        config, passes = self.config(), number("phrases", self.phrases, 0, 10)
+        most = None if whole else max(MOST_DISTINCT, 2 * (config.max_vocab or 0))
+        reading = Reading(
+            self.encoding, self.encoding_errors, self.format, self.field, self.tmp_dir, most
+        )
+        tokens = read_tokens(corpus, usable_threads(config.threads), self.preparation(), reading)
+        if tokens.forgotten >= config.min_count and not config.max_vocab:
+            raise SettingError(
+                f"{tokens.name} has over {most:,} distinct words that `min_count` would keep; "
+                "raise it, or give the number to keep as `max_vocab_size`"
+            )
+        if not len(self.wv):
+            self.phrase_lists = []
+        for done in range(passes if not len(self.wv) else len(self.phrase_lists)):
+            from wordvane.corpus.phrases import find_phrases, join_phrases
+
+            if done == len(self.phrase_lists):
+                threshold = number("phrase_threshold", self.phrase_threshold, 0, np.inf, False)
+                self.phrase_lists.append(find_phrases(tokens, max(1, config.min_count), threshold))
+                logger.info("Pass %d found %d phrases", done + 1, len(self.phrase_lists[-1]))
+            join_phrases(tokens, self.phrase_lists[done])
+        return tokens
 
     def _encode(self, tokens: "Tokens") -> "Corpus":
         words = self.wv.counted_vocabulary()
@@ -216,7 +239,7 @@ class Building(Model):
         _, _, kept, scanned = self._scan
         if kept and kept.vocabulary.words != self.wv.index_to_key:
             kept = None
-        tokens = None if source is None else self._read(source)
+        tokens = None if source is None else self.read(source)
         spent = tokens is not None and not tokens.sentences and source is scanned
         if kept and (tokens is None or spent):
             corpus = kept

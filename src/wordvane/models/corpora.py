@@ -1,28 +1,97 @@
 """From anything that a caller may give as a corpus to counted tokens."""
 
+import itertools
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from wordvane.corpus.lists import KeyTable
-from wordvane.corpus.stream import Tokens
-from wordvane.corpus.text import TextFiles, number_words
+from wordvane.corpus.preparation import Preparation
+from wordvane.corpus.segmenter import UnsegmentedGuard, prepare_words, text_preparer
+from wordvane.corpus.sources import Files, expand
+from wordvane.corpus.stream import MOST_DISTINCT, Tokens
+from wordvane.corpus.text import TextFiles, Texts, number_words
 from wordvane.corpus.tokenizer import WordTable
 from wordvane.errors import ArgumentError
+from wordvane.models.joining import JoinedCorpus
 from wordvane.models.sentences import FileSentences
 
 
-def read_tokens(corpus: Any, threads: int) -> Tokens:
-    if isinstance(corpus, FileSentences) and type(corpus).__iter__ is FileSentences.__iter__:
-        corpus = corpus.text_files()
-    elif isinstance(corpus, str | os.PathLike) or hasattr(corpus, "readline"):
-        corpus = TextFiles([corpus])
+class Reading(NamedTuple):
+    """How a corpus is read, as against how its text is prepared."""
+
+    encoding: str | None = None
+    encoding_errors: str = "strict"
+    format: str | None = None
+    field: str | None = None
+    tmp_dir: str | os.PathLike[str] | None = None
+    most_distinct: int | None = MOST_DISTINCT
+
+
+def read_tokens(
+    corpus: Any,
+    threads: int,
+    preparation: Preparation | None = None,
+    reading: Reading = Reading(),  # noqa: B008
+) -> Tokens:
+    """Without a `preparation`, the words are taken as they are."""
+    guarded, preparation = preparation and not preparation.segment, preparation or Preparation()
+    corpus = _recognise(corpus, preparation, reading)
+    prose = isinstance(corpus, TextFiles) and corpus.format == "wiki"
     if isinstance(corpus, TextFiles):
-        tokens, words = Tokens(corpus.name), WordTable()
-        tokens.read(words, number_words(words, corpus, threads), bounded=True)
-    elif isinstance(corpus, Iterable) or hasattr(corpus, "__getitem__"):
-        tokens, keys = Tokens("the corpus"), KeyTable()
-        tokens.read(keys, keys.number(corpus), bounded=True)
+        files = replace(corpus, prepare=text_preparer(preparation, prose))
+        tokens, words = Tokens(files.name, reading.tmp_dir), WordTable()
+        blocks = files.blocks(threads)
+        if guarded:
+            blocks = UnsegmentedGuard(files.name).watch(blocks)
+        tokens.read(words, number_words(words, blocks), reading.most_distinct)
+    elif isinstance(corpus, JoinedCorpus):
+        tokens = corpus.tokens(threads)
     else:
-        raise ArgumentError(f"a corpus is a path or lists of words, not {corpus!r:.40}")
+        tokens, keys = Tokens("the corpus", reading.tmp_dir), KeyTable()
+        tokens.read(keys, keys.number(corpus), reading.most_distinct)
+    prepare_words(tokens, preparation, isinstance(corpus, TextFiles), prose)
     return tokens
+
+
+def _recognise(corpus: Any, preparation: Preparation, reading: Reading) -> Any:
+    """`TextFiles` for whatever is text, and anything else as it is."""
+    if isinstance(corpus, FileSentences) and type(corpus).__iter__ is FileSentences.__iter__:
+        files = corpus.text_files()
+        errors = reading.encoding_errors if files.errors == "strict" else files.errors
+        return replace(files, encoding=files.encoding or reading.encoding, errors=errors)
+    if isinstance(corpus, TextFiles | JoinedCorpus):
+        return corpus
+    if isinstance(corpus, str | os.PathLike) or hasattr(corpus, "readline"):
+        corpus = expand([corpus])
+    elif type(corpus) in (list, tuple) and corpus and all(map(_is_file, corpus)):
+        corpus = expand(corpus)
+    if isinstance(corpus, Files):
+        encoding, errors, format_, field, *_ = reading
+        return TextFiles(corpus, encoding, errors, format=format_, field=field)
+    if not isinstance(corpus, Iterable) and not hasattr(corpus, "__getitem__"):
+        raise ArgumentError(f"a corpus is a path or lists of words, not {corpus!r:.40}")
+    if preparation.segment is None:
+        return corpus
+    items = iter(corpus)
+    first = list(itertools.islice(items, 1))
+    items = itertools.chain(first, items)
+    return (
+        TextFiles([Texts("the corpus", _strings(items))])
+        if first and isinstance(first[0], str)
+        else items
+    )
+
+
+def _is_file(item: object) -> bool:
+    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.isfile(item))
+
+
+def _strings(items: Iterable[object]) -> Iterator[str]:
+    for place, item in enumerate(items):
+        if not isinstance(item, str):
+            raise ArgumentError(
+                f"text {place} is {item!r:.40}, not a string; drop the missing ones"
+            )
+        yield item

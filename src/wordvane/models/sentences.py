@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wordvane.corpus.vocabulary import END_ID
 from wordvane.errors import InputError
 from wordvane.reading import Source
 from wordvane.train.config import number
@@ -36,13 +35,9 @@ class FileSentences:
         self.encoding, self.encoding_errors = encoding, encoding_errors
 
     def __iter__(self) -> Iterator[list[str]]:
-        begun: list[str] = []
-        for table, ids in self.text_files().blocks(threads=1):
-            words, start = np.array([*table.words(), None], object)[ids].tolist(), 0
-            for end in np.flatnonzero(ids == END_ID).tolist():
-                yield begun + words[start:end] if begun else words[start:end]
-                begun, start = [], end + 1
-            begun += words[start:]
+        from wordvane.corpus.export import as_sentences
+
+        return as_sentences((table.words(), ids) for table, ids in self.text_files().blocks(1))
 
     def text_files(self) -> "TextFiles":
         from wordvane.corpus.text import TextFiles

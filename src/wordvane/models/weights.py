@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys
 from wordvane.errors import InputError
+from wordvane.formats.model import Stored
 from wordvane.train.config import Config
 from wordvane.vectors.store import Store, old_rows
 
@@ -33,6 +34,24 @@ class Weights:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_state": None, "_held": []}
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """By their names in a model file."""
+        arrays = {} if self.outputs is None else {"outputs": self.outputs}
+        if self.tree and self.nodes is not None:
+            arrays |= {"nodes": self.nodes, "tree.nodes": self.tree[0], "tree.words": self.tree[1]}
+        return arrays
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> "Weights":
+        weights, arrays = cls(), stored.arrays
+        weights.nodes, weights.outputs = arrays.get("nodes"), arrays.get("outputs")
+        if "nodes" in arrays:
+            into_nodes, into_words = (arrays[f"tree.{name}"] for name in ("nodes", "words"))
+            weights.tree = into_nodes.astype(np.int64), into_words.astype(np.int64)
+        if stored.kind == "Word2Vec":
+            weights.keys = list(stored.facts["keys"])
+        return weights
 
     def pack(
         self, wv: Store, config: Config, first_seen: NDArray[np.int64] | None = None

@@ -2,9 +2,11 @@
 
 import itertools
 import logging
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +25,7 @@ from wordvane.models.sentences import (
 )
 from wordvane.older import Vocab, also_spelt
 from wordvane.reading import Source
+from wordvane.train.config import number
 from wordvane.train.schedule import USUAL_EPOCHS
 from wordvane.vectors.keyed import KeyedVectors
 from wordvane.vectors.store import as_list
@@ -89,6 +92,27 @@ class Word2Vec(Building):
         *,
         loss: str | None = None,
         activation: str | None = None,
+        subwords: bool = False,
+        min_n: int | None = None,
+        max_n: int | None = None,
+        bucket: int | None = None,
+        freeze_output: bool = False,
+        tolerance: float | None = None,
+        segment: str | None = None,
+        keep_punctuation: bool = False,
+        user_dict: Source | Iterable[str] | None = None,
+        simplify: bool = False,
+        lowercase: bool = False,
+        stopwords: Source | Iterable[str] | None = None,
+        phrases: int = 0,
+        phrase_threshold: float = 10.0,
+        encoding: str | None = None,
+        encoding_errors: str = "strict",
+        format: str | None = None,
+        field: str | None = None,
+        tmp_dir: str | os.PathLike[str] | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_seconds: float = 300,
         progress: bool = True,
     ) -> None:
         settings = dict(locals())
@@ -186,6 +210,7 @@ class Word2Vec(Building):
         yield state
 
     def _run(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float) -> "Tally":
+        from wordvane.models.checkpoint import Checkpoint
         from wordvane.train import pipeline
         from wordvane.train.loop import Hooks, Progress
         from wordvane.train.progress import Meter
@@ -201,7 +226,7 @@ class Word2Vec(Building):
 
         def report(progress: Progress) -> None:
             meter.report(progress)
-            self.running_training_loss = meter.loss
+            self.running_training_loss = progress.earlier.loss + progress.tally.loss
 
         def tell(event: str) -> None:
             self._weights.unpack()
@@ -222,10 +247,13 @@ class Word2Vec(Building):
                 raise InputError(
                     "a callback changed the vocabulary; do that between calls to train"
                 )
-            with closing(meter):
-                tally = pipeline.train(
-                    state, corpus, Hooks(report, around_epoch) if callbacks else Hooks(report)
-                )
+            saver = None
+            if self.checkpoint is not None:
+                seconds = number("checkpoint_seconds", self.checkpoint_seconds, 0, np.inf, False)
+                saver = Checkpoint(Path(self.checkpoint), seconds, self, state, corpus)
+            hooks = Hooks(report, around_epoch if callbacks else nullcontext, saver)
+            with closing(meter), saver.watching() if saver else nullcontext():
+                tally = pipeline.train(state, corpus, hooks)
         finally:
             self._weights.unpack()
             self.wv.fill_norms(force=True)

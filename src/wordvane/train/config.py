@@ -14,18 +14,34 @@ _WHOLE_NUMBERS = {
     "window": (1, math.inf),
     "negative": (0, 100_000),
     "max_vocab": (1, math.inf),
+    "min_n": (1, 20),
+    "max_n": (1, 20),
+    "bucket": (1, 1_000_000_000),
     "epochs": (1, 1_000_000_000),
     "threads": (1, math.inf),
     "seed": (0, math.inf),
-    **dict.fromkeys(["cbow", "cbow_mean", "hs", "shrink_windows"], (0, 1)),
+    **dict.fromkeys(
+        ["cbow", "cbow_mean", "hs", "shrink_windows", "subwords", "freeze_output"], (0, 1)
+    ),
 }
 _NUMBERS = {
     "min_count": (0, math.inf),
     "min_alpha": (0, math.inf),
+    "tolerance": (0, 1),
     "ns_exponent": (-10, 10),
     **dict.fromkeys(["alpha", "sample"], (-math.inf, math.inf)),
 }
-_OPTIONAL = {"max_vocab", "alpha", "min_alpha", "epochs", "threads"}
+_OPTIONAL = {
+    "max_vocab",
+    "alpha",
+    "min_alpha",
+    "epochs",
+    "threads",
+    "tolerance",
+    "min_n",
+    "max_n",
+    "bucket",
+}
 
 
 @dataclass(frozen=True)
@@ -40,12 +56,18 @@ class Config:
     ns_exponent: float = 0.75
     loss: str | None = None  # one of LOSSES, which then overrules `hs` and `negative`
     activation: str | None = None  # "tanh" makes the DNN model, whose loss is the full softmax
+    subwords: bool = False  # a word's vector is the mean of its own row and its n-grams' rows
+    min_n: int | None = None  # None: by the script
+    max_n: int | None = None
+    bucket: int | None = None  # the most rows for n-grams
+    freeze_output: bool = False  # train only the words' vectors
     sample: float = 1e-3
     min_count: float = 5
     max_vocab: int | None = None
     alpha: float | None = None  # None: by the model, see `start_rate`
     min_alpha: float | None = None  # None: see `end_rate`
     epochs: int | None = None  # None: by the corpus's length, see `schedule.default_epochs`
+    tolerance: float | None = None  # stop when an epoch lowers the loss by less than this share
     threads: int | None = None  # None: every usable core
     seed: int = 1
 

@@ -1,14 +1,16 @@
 """The epoch loop: it drives a backend, reports progress and watches the loss."""
 
+import itertools
 import logging
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from wordvane.errors import DivergenceError
 from wordvane.train.backend import Backend, Tally
-from wordvane.train.schedule import Schedule
+from wordvane.train.schedule import Schedule, Slice
 from wordvane.train.state import State
 
 logger = logging.getLogger(__name__)
@@ -26,32 +28,70 @@ class Progress(NamedTuple):
     done: float  # the share of the whole run
     rate: float
     tally: Tally  # of this epoch so far
+    earlier: Tally  # of the epochs before it
+
+
+class Position(NamedTuple):
+    """How far a run has come. With the weights, it is all that is needed to go on."""
+
+    epoch: int  # whole ones
+    slices: int  # of the next epoch
+    threads: int  # for which the slices were cut
+    tally: Tally = Tally()  # of those slices
+    total: Tally = Tally()  # of the whole epochs
+
+
+class Saver(Protocol):
+    def resume(self) -> Position | None:
+        """Put the saved weights, if there are any, into the state."""
+
+    def is_due(self) -> bool: ...
+    def save(self, position: Position) -> None: ...
 
 
 class Hooks(NamedTuple):
     report: Callable[[Progress], None] = lambda _: None
     around_epoch: Callable[[], AbstractContextManager[object]] = nullcontext
+    saver: Saver | None = None
 
 
-def run_epochs(state: State, schedule: Schedule, backend: Backend, hooks: Hooks) -> Tally:
-    total = Tally()
-    for epoch in range(schedule.epochs):
+def run_epochs(
+    state: State, schedule: Schedule, backend: Backend, hooks: Hooks, start: Position | None = None
+) -> Tally:
+    at, saver = start or Position(0, 0, schedule.threads), hooks.saver
+    while at.epoch < schedule.epochs:
         with hooks.around_epoch():
-            so_far = Tally()
-            with closing(backend.train(schedule.slices(epoch))) as tallies:
-                for tally in tallies:
-                    so_far += tally
-                    _check_loss(state, so_far, epoch)
-                    position = epoch * schedule.length + so_far.ids
-                    done = position / (schedule.length * schedule.epochs)
-                    rate = schedule.rate_at(position)
-                    hooks.report(Progress(epoch + 1, schedule.epochs, done, rate, so_far))
-            total += so_far
-            state.loss_history.append(so_far.mean_loss)
-            logger.debug(
-                "Epoch %d of %d: mean loss %.6f", epoch + 1, schedule.epochs, so_far.mean_loss
-            )
-    return total
+            waiting = deque(itertools.islice(schedule.slices(at.epoch), at.slices, None))
+            slices = at.slices + len(waiting)
+            while waiting:
+                with closing(backend.train(_until_due(waiting, saver))) as tallies:
+                    for tally in tallies:
+                        at = at._replace(tally=at.tally + tally)
+                        _check_loss(state, at.tally, at.epoch)
+                        hooks.report(_progress(schedule, at))
+                if saver and waiting:
+                    saver.save(at._replace(slices=slices - len(waiting)))
+            loss = at.tally.mean_loss
+            state.loss_history.append(loss)
+            at = Position(at.epoch + 1, 0, at.threads, total=at.total + at.tally)
+            logger.debug("Epoch %d of %d: mean loss %.6f", at.epoch, schedule.epochs, loss)
+        if saver and (saver.is_due() or at.epoch == schedule.epochs):
+            saver.save(at)
+    return at.total
+
+
+def _until_due(waiting: deque[Slice], saver: Saver | None) -> Iterator[Slice]:
+    """The weights are whole only when the backend has run out of slices, so a save starves it."""
+    while waiting:
+        yield waiting.popleft()
+        if saver and saver.is_due():
+            return
+
+
+def _progress(schedule: Schedule, at: Position) -> Progress:
+    ids = at.epoch * schedule.length + at.tally.ids
+    done = ids / (schedule.length * schedule.epochs)
+    return Progress(at.epoch + 1, schedule.epochs, done, schedule.rate_at(ids), at.tally, at.total)
 
 
 def _check_loss(state: State, tally: Tally, epoch: int) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wordvane.corpus.stream import Corpus
-from wordvane.errors import UntrainedError
+from wordvane.errors import SettingError, UntrainedError
 from wordvane.machine import usable_threads
 from wordvane.train.backend import Backend, Tally
 from wordvane.train.cpu import CpuBackend
@@ -16,6 +16,7 @@ from wordvane.train.state import State
 
 logger = logging.getLogger(__name__)
 
+WIDEST_WINDOW = 100_000  # in effect; any window may be given for shorter sentences
 _DIVERGED_WEIGHT = 1e3
 
 
@@ -26,10 +27,17 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
             f"of {corpus.tokens} tokens are in it); give a whole sentence on each line or in each "
             "list, split into words, and a `min_count` that keeps them"
         )
+    if min(state.config.window, corpus.longest_sentence) > WIDEST_WINDOW:
+        raise SettingError(
+            f"`window` {state.config.window} over a sentence of {corpus.longest_sentence} words is "
+            f"past the limit of {WIDEST_WINDOW:,}; lower `window` or split the sentences"
+        )
     limit = _DIVERGED_WEIGHT + (0 if state.fresh else 10 * _largest_weight(state, corpus))
     threads = min(usable_threads(state.config.threads), len(corpus.ids) // SHORT_SLICE + 1)
     schedule = make_schedule(state, corpus, threads)
-    total = run_epochs(state, schedule, make_backend(state, corpus, schedule), hooks)
+    if start := hooks.saver.resume() if hooks.saver else None:
+        schedule = replace(schedule, threads=start.threads)
+    total = run_epochs(state, schedule, make_backend(state, corpus, schedule), hooks, start)
     if not total.predictions:
         logger.warning("`sample` left no two words together, so one more pass kept every word")
         whole = replace(state, config=replace(state.config, sample=0))

@@ -17,9 +17,7 @@ class Meter:
     """A log and a bar would write over each other, so a run that is logged has no bar."""
 
     def __init__(self, words: int, bar: bool, seconds_between_lines: float) -> None:
-        self.loss = 0.0  # summed over the whole run
         self._words, self._interval = words, seconds_between_lines
-        self._epoch, self._epoch_loss = 0, 0.0
         self._start: tuple[float, float] | None = None  # time before the first report is compiling
         self._next_line = 0.0
         self._logged = logger.isEnabledFor(logging.INFO)
@@ -31,9 +29,7 @@ class Meter:
             )
 
     def report(self, progress: Progress) -> None:
-        epoch, epochs, done, rate, tally = progress
-        self.loss += tally.loss - (self._epoch_loss if epoch == self._epoch else 0)
-        self._epoch, self._epoch_loss = epoch, tally.loss
+        epoch, epochs, done, rate, tally, _ = progress
         now = time.perf_counter()
         if self._start is None:
             self._start, self._next_line = (now, done), now + self._interval

@@ -33,6 +33,7 @@ def info(file: Path, as_json: bool, encoding: str | None) -> None:
     if stored.kind == "Word2Vec":
         model = Word2Vec.from_stored(stored)
         facts |= {name: getattr(model, name) for name in Word2Vec.saved_settings()}
+        facts |= {name: len(facts[name]) or None for name in ("stopwords", "user_dict")}
         facts |= {
             "corpus tokens": model.corpus_total_words,
             "training runs": model.train_count,

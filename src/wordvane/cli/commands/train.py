@@ -14,7 +14,7 @@ from wordvane.cli.shell import Command
     cls=Command,
     no_args_is_help=True,
     params=[
-        click.Argument(["corpus"], type=PATH),
+        click.Argument(["corpus"], nargs=-1, required=True),
         click.Option(
             ["-o", "--output"],
             type=PATH,
@@ -28,9 +28,10 @@ from wordvane.cli.shell import Command
 def train(output: Path, **values: Any) -> None:
     """Train word vectors on CORPUS.
 
-    CORPUS is UTF-8 text, with a sentence on each line and white space between the words.
+    CORPUS is files, folders, patterns, URLs, or - for standard input, compressed or not. It has a
+    sentence on each line and white space between the words, unless --segment is given.
     """
-    request = Request.of(output=output, format=format_of(output), as_c_tool=False, **values)
+    request = Request.of(output=output, output_format=format_of(output), as_c_tool=False, **values)
     show_notices(request.debug)
 
     from wordvane.cli.job import run_job

@@ -1,0 +1,42 @@
+"""`wordvane segment`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wordvane.cli.options import PATH, TEXT, Flag, files_in
+from wordvane.cli.shell import Command
+
+_OPTIONS = [
+    option._replace(default="zh") if option.name == "segment" else option for option in TEXT
+]
+
+
+@click.command(
+    cls=Command,
+    no_args_is_help=True,
+    params=[
+        click.Argument(["corpus"], nargs=-1, required=True, metavar="IN..."),
+        click.Option(["-o", "--output"], type=PATH, metavar="FILE", required=True),
+        *(Flag(option, c_style=False) for option in _OPTIONS),
+    ],
+)
+def segment(corpus: tuple[str, ...], output: Path, **settings: Any) -> None:
+    """Write text as training would see it: a sentence a line, with spaces between the words.
+
+    IN is files, folders, patterns, URLs, or - for standard input.
+    """
+    from wordvane.corpus.export import write_text
+    from wordvane.corpus.sources import expand
+    from wordvane.errors import InputError
+    from wordvane.files import check_outputs, writing
+    from wordvane.models import Word2Vec
+
+    sources = expand(corpus)
+    check_outputs([output], files_in(sources, settings))
+    tokens = Word2Vec(workers=None, **settings).read(sources, whole=True)
+    if not tokens.total:
+        raise InputError(f"{tokens.name} has no words; give a text file")
+    with writing(output) as file:
+        write_text(tokens, file)

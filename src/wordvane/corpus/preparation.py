@@ -1,0 +1,68 @@
+"""How raw text is made into words. A model keeps these settings for the text that comes later."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from wordvane.errors import ArgumentError, InputError, SettingError
+from wordvane.reading import read_lines
+
+SEGMENTERS = ("zh", "chars", "none")
+FORMATS = ("text", "jsonl", "csv", "wiki")
+
+_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[\s,，]+(\d{1,9}))?(?:[\s,，]+([a-z]{1,8}))?")
+
+
+@dataclass(frozen=True)
+class Preparation:
+    segment: str | None = None  # None is like "none", but refuses Chinese that needs segmenting
+    keep_punctuation: bool = False
+    user_dict: tuple[tuple[str, int | None], ...] = ()  # words, and their frequencies if known
+    simplify: bool = False
+    lowercase: bool = False
+    stopwords: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.segment not in (None, *SEGMENTERS):
+            raise SettingError(f"`segment` must be zh, chars or none, not {self.segment!r}")
+        if self.user_dict and self.segment != "zh":
+            raise SettingError("`user_dict` is for the Chinese segmenter; give `segment` zh too")
+
+    @property
+    def segments(self) -> bool:
+        return self.segment in ("zh", "chars")
+
+
+def stopwords_of(given: Any) -> list[str]:
+    """From any list, or from a file with white space between them, or a long line of commas."""
+    if not isinstance(given, str | os.PathLike):
+        return sorted(_strings("stopwords", given))
+    lines = [line for _, line in read_lines(given)]
+    if len(lines) == 1 and lines[0].count(",") > 1:
+        lines = lines[0].split(",")
+    return sorted({word for line in lines for word in line.split()})
+
+
+def dictionary_of(given: Any) -> list[str]:
+    """Lines in jieba's format, from a file or a list."""
+    if not isinstance(given, str | os.PathLike):
+        return _strings("user_dict", given)
+    lines = list(read_lines(given))
+    for place, line in lines:
+        if re.search(r"[^\x00-\x7f][\s,，]|[\s,，][^\x00-\x7f]", dictionary_entry(line)[0]):
+            raise InputError(f"{place}: expected one word, and perhaps its frequency and its tag")
+    return [line.strip() for _, line in lines]
+
+
+def dictionary_entry(line: str) -> tuple[str, int | None]:
+    entry = _DICTIONARY_ENTRY.fullmatch(line.strip())
+    return (entry[1], int(entry[2]) if entry[2] else None) if entry else ("", None)
+
+
+def _strings(name: str, given: Any) -> list[str]:
+    items = list(given) if isinstance(given, Iterable) else [given] * (given is not None)
+    if not all(isinstance(item, str) for item in items):
+        raise ArgumentError(f"`{name}` must be a file's path or a list of strings")
+    return items

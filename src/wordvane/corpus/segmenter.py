@@ -1,0 +1,121 @@
+"""Carries out a `Preparation`: on the text before tokenising, and on its distinct words after."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.corpus.preparation import Preparation
+from wordvane.corpus.stream import DROPPED, Tokens
+from wordvane.corpus.text import Block
+from wordvane.corpus.vocabulary import END_ID, Key
+from wordvane.errors import InputError
+from wordvane.extras import require
+
+_SENTENCE_END = re.compile(r"(?:[。！？!?；…]+|\.(?!\S))[”’」』）)]*")
+_WORD_OR_MARK = re.compile(r"\w+(?:['’.-]\w+)*|[\S\r\n]")
+_HAN = re.compile("[\u3400-\u9fff]")
+_MARK_OF_PROSE = re.compile("[，。！？；的了是在不也]")
+_SAMPLE_LETTERS = 50_000
+
+
+def text_preparer(preparation: Preparation, prose: bool) -> Callable[[str], str] | None:
+    """A function that puts white space between words, or None if the text stays as it is.
+
+    `prose` has spaces between its words, but none around its punctuation.
+    """
+    steps: list[Callable[[str], str]] = [_simplifier()] if preparation.simplify else []
+    if preparation.segments or prose:
+        steps.append(functools.partial(_SENTENCE_END.sub, lambda end: f"{end[0]}\n"))
+        cut: Callable[[str], Any] = _WORD_OR_MARK.findall
+        if preparation.segment == "zh":
+            cut = _jieba(preparation.user_dict, preparation.simplify).cut
+        elif preparation.segment == "chars":
+            cut = str
+        steps.append(lambda text: " ".join(cut(text)))
+    return (lambda text: functools.reduce(lambda t, step: step(t), steps, text)) if steps else None
+
+
+def prepare_words(tokens: Tokens, preparation: Preparation, was_text: bool, prose: bool) -> None:
+    """Change the case of words, and drop stopwords and the punctuation that was split off."""
+    changes: list[Callable[[str], str]] = [str.lower] if preparation.lowercase else []
+    simplify = [_simplifier()] if preparation.simplify else []
+    drops_marks = was_text and (preparation.segments or prose) and not preparation.keep_punctuation
+    if not (changes or preparation.stopwords or drops_marks or (simplify and not was_text)):
+        return
+    stopwords = set(_changed(list(preparation.stopwords), simplify + changes))
+    places: dict[Key, int] = {}
+    new_ids = [
+        DROPPED
+        if word in stopwords or (drops_marks and not any(map(str.isalnum, str(word))))
+        else places.setdefault(word, len(places))
+        for word in _changed(tokens.distinct.words, changes if was_text else simplify + changes)
+    ]
+    table = np.array(new_ids, np.int32)
+    tokens.remap(table, list(places))
+
+
+class UnsegmentedGuard:
+    """Refuses Chinese prose without spaces, whose whole clauses would be trained as words.
+
+    Names, titles and addresses may be as long, but lack prose's punctuation and commonest words.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name, self._letters, self._in_prose, self._example = name, 0, 0, ""
+
+    def watch(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for table, ids in blocks:
+            if self._letters < _SAMPLE_LETTERS:
+                self._look(table.words(), ids[:_SAMPLE_LETTERS])
+                if self._letters >= _SAMPLE_LETTERS:
+                    self._decide()
+            yield table, ids
+        self._decide()
+
+    def _look(self, words: list[Key], ids: NDArray[np.int32]) -> None:
+        counts = np.bincount(ids[ids != END_ID]).tolist()
+        for word, count in zip(map(str, words), counts, strict=False):
+            self._letters += count * len(word)
+            if len(word) > 6 and _is_prose(word):
+                self._in_prose += count * len(word)
+                self._example = self._example or word
+
+    def _decide(self) -> None:
+        if self._in_prose > 0.4 * self._letters:
+            raise InputError(
+                f"{self._name} is Chinese without spaces between its words, as in "
+                f"{self._example[:20]!r}; give `segment` zh, or `segment` none to take it as it is"
+            )
+
+
+def _is_prose(word: str) -> bool:
+    if "://" in word or "_" in word or not _MARK_OF_PROSE.search(word):
+        return False
+    return len(_HAN.findall(word[:100])) >= max(6, len(word[:100]) / 2)
+
+
+def _changed(words: list[Key], changes: list[Callable[[str], str]]) -> list[Key]:
+    for change in changes:
+        words = [change(word) if isinstance(word, str) else word for word in words]
+    return words
+
+
+@functools.cache
+def _simplifier() -> Callable[[str], str]:
+    return require("opencc", "simplify", "`simplify`").OpenCC("t2s").convert
+
+
+@functools.lru_cache(1)
+def _jieba(user_dict: tuple[tuple[str, int | None], ...], simplify: bool) -> Any:
+    import rjieba
+
+    if not user_dict:
+        return rjieba
+    own = rjieba.Jieba()  # the module's own is shared with whatever else the program does
+    for word, frequency in user_dict:
+        own.add_word(_simplifier()(word) if simplify else word, frequency, None)
+    return own

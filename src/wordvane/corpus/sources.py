@@ -1,0 +1,35 @@
+"""Which files a name stands for."""
+
+import glob
+import os
+import sys
+from collections.abc import Iterable
+
+from wordvane.errors import InputError
+from wordvane.reading import Source, is_url
+
+
+class Files(list[Source]):
+    """Single files, as against a list of sentences."""
+
+
+def expand(names: Iterable[Source]) -> Files:
+    """A folder or a pattern gives its files by name, without hidden ones; "-" is standard input."""
+    return Files(source for name in names for source in _expand(name))
+
+
+def _expand(name: Source) -> list[Source]:
+    if name == "-":
+        return [sys.stdin.buffer]
+    if is_url(name) or not isinstance(name, str | os.PathLike):
+        return [name]
+    path = os.path.expanduser(name)
+    if os.path.isdir(path):
+        pattern = os.path.join(glob.escape(path), "**")
+    elif glob.has_magic(path) and not os.path.exists(path):
+        pattern = path
+    else:
+        return [path]
+    if files := sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True))):
+        return list(files)
+    raise InputError(f"there are no files in {path}; check the path")
