@@ -1,0 +1,93 @@
+"""`wordvane explain`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wordvane.cli.options import PATH, SHARED, Flag
+from wordvane.cli.shell import Command
+from wordvane.cli.worked import language_option, print_sections, save
+from wordvane.errors import SettingError
+from wordvane.files import check_outputs
+from wordvane.train.config import Config
+
+_SENTENCE = "I drink coffee everyday"
+_SIZE = 3
+_NEGATIVE = 3
+
+# The options that `wordvane train` has too, and how they differ here.
+_AS_IN_TRAINING: dict[str, dict[str, Any]] = {
+    "window": {"default": 2, "help": "Words of context on each side."},
+    "size": {"default": None, "help": f"Numbers in each vector.  [default: {_SIZE}]"},
+    "cbow": {},
+    "loss": {"help": "Negative sampling, hierarchical or full softmax.  [default: softmax]"},
+    "activation": {"help": "Give the hidden layer tanh, as the DNN model does."},
+    "negative": {"default": None, "help": f"Negatives to draw.  [default: {_NEGATIVE}]"},
+    "alpha": {"default": 0.2, "help": "The learning rate."},
+    "seed": {"help": "Chooses the starting weights and the negatives."},
+}
+
+
+@click.command(
+    cls=Command,
+    params=[
+        Flag(option._replace(**_AS_IN_TRAINING[option.name]), c_style=False)
+        for option in SHARED
+        if option.name in _AS_IN_TRAINING
+    ],
+)
+@click.argument("sentence", nargs=-1, metavar="[WORD]...")
+@click.option(
+    "--center",
+    "--centre",
+    "centre",
+    metavar="WORD",
+    help="The word to predict, or its place from 1.  [default: the middle one]",
+)
+@click.option(
+    "--weights", type=PATH, metavar="FILE", help="Start from the rows of W, then W', in this file."
+)
+@language_option
+@click.option("--json", "as_json", is_flag=True, help="Print the numbers, unrounded, as JSON.")
+@click.option("--html", type=PATH, metavar="FILE", help="Write a page that shows step by step.")
+def explain(
+    sentence: tuple[str, ...],
+    centre: str | None,
+    weights: Path | None,
+    lang: str | None,
+    as_json: bool,
+    html: Path | None,
+    size: int | None,
+    **settings: Any,
+) -> None:
+    """Work through one training step, showing every number.
+
+    The WORDs are a sentence. Without any, it is "I drink coffee everyday".
+    """
+    from wordvane.explain import lesson
+    from wordvane.explain.page import as_page
+    from wordvane.explain.problem import Problem
+    from wordvane.explain.wording import Wording
+
+    check_outputs(filter(None, [html]), filter(None, [weights]))
+    words = " ".join(sentence or [_SENTENCE]).split()
+    problem = Problem(words, centre, _config(_SIZE if size is None else size, **settings), weights)
+    if size not in (None, len(problem.hidden_labels)):
+        raise SettingError(
+            f"`size` is {size}, but {weights} has size {len(problem.hidden_labels)}; drop `size`"
+        )
+    if html:
+        save(as_page(problem, Wording(lang)), html)
+    if as_json:
+        click.echo(json.dumps(lesson.numbers(problem)))
+    elif not html:
+        print_sections(lesson.sections(problem, Wording(lang)))
+
+
+def _config(size: int, loss: str | None, negative: int | None, **settings: Any) -> Config:
+    if negative is not None and (negative < 1 or loss not in (None, "ns")):
+        raise SettingError("`negative` must be at least 1, and goes only with `loss` ns")
+    loss = loss or ("ns" if negative else "softmax")
+    return Config(size=size, loss=loss, negative=negative or _NEGATIVE, **settings)

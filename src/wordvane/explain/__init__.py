@@ -1,0 +1,1 @@
+"""Worked examples for learners: one training step, and the Huffman tree."""

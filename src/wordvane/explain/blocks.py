@@ -1,0 +1,109 @@
+"""What a worked example is made of. The terminal and the page each show these in their own way."""
+
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+_DECIMALS = 3
+_LONGEST_LABEL = 40
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str  # its name in JSON
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Sequence[Sequence[Any]]
+    lit_rows: Collection[int] = ()
+    lit_columns: Collection[int] = ()
+    is_matrix: bool = True  # or else each column is another kind of thing
+
+    @property
+    def caption(self) -> str:
+        shape = f" ({len(self.rows)} × {len(self.columns)})"
+        return self.title + shape * self.is_matrix
+
+    def cells(self) -> list[list[tuple[str, bool]]]:
+        """Each value as text, and whether it is lit."""
+        if self.is_matrix:
+            flat = iter(_alike([value for row in self.values for value in row]))
+            texts = [[next(flat) for _ in row] for row in self.values]
+        else:
+            columns = map(_alike, zip(*self.values, strict=True))
+            texts = [list(row) for row in zip(*columns, strict=True)]
+        return [
+            [(text, i in self.lit_rows or j in self.lit_columns) for j, text in enumerate(row)]
+            for i, row in enumerate(texts)
+        ]
+
+
+class Formula(NamedTuple):
+    text: str
+
+
+class Curve(NamedTuple):
+    """A probability after each step of training."""
+
+    title: str
+    probabilities: Sequence[float]
+
+
+class Branch(NamedTuple):
+    """A place in a tree."""
+
+    code: str  # the turns that lead to it
+    name: str
+    weight: str
+    is_word: bool
+    lit: bool
+    folded: str  # says what lies below, if that is left out
+
+
+class Outline(NamedTuple):
+    """A tree's branches, each followed by what lies to its left and then to its right."""
+
+    title: str
+    branches: Sequence[Branch]
+
+
+Block: TypeAlias = str | Formula | Table | Curve | Outline
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: Sequence[Block]
+    stage: str = ""  # the part of the network that is at work: see `network.STAGES`
+
+    def grouped(self) -> Iterator[str | Formula | Curve | Outline | list[Table]]:
+        """Tables that follow each other come as a list, to stand side by side."""
+        for _, group in itertools.groupby(self.blocks, type):
+            blocks = list(group)
+            if tables := [block for block in blocks if isinstance(block, Table)]:
+                yield tables
+            yield from (block for block in blocks if not isinstance(block, Table))
+
+
+def rounded(value: float, decimals: int = _DECIMALS) -> str:
+    return f"{value:z.{decimals}f}"
+
+
+def short(value: float) -> str:
+    """Rounded, but without the zeros that end an exact number."""
+    return _alike([value])[0]
+
+
+def label(word: object) -> str:
+    """A word that is safe to show: no control characters, and of a sensible length."""
+    text = str(word) if str(word).isprintable() else repr(word)[1:-1]
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+
+
+def _alike(values: Sequence[Any]) -> list[str]:
+    """With one number of decimals, which is as few as they all need."""
+    if isinstance(values[0], str):
+        return list(values)
+    exact = (n for n in range(_DECIMALS) if all(abs(round(v, n) - v) < 1e-12 for v in values))
+    decimals = next(exact, _DECIMALS)
+    return [rounded(value, decimals) for value in values]

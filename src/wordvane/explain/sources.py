@@ -1,0 +1,108 @@
+"""Where `wordvane huffman` gets its tree: typed counts, a vocabulary file, a corpus or a model."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wordvane.corpus.huffman import Tree
+from wordvane.corpus.vocabulary import END_WORD, Key
+from wordvane.errors import InputError, SettingError
+from wordvane.explain.tree import CodeTree
+from wordvane.formats.counts import read_counts
+from wordvane.formats.detect import read_any
+from wordvane.formats.gensim import is_pickle
+from wordvane.formats.model import Stored, is_model
+from wordvane.formats.vectors import Options
+from wordvane.models import KeyedVectors, Word2Vec
+from wordvane.reading import opened
+from wordvane.train.config import Config
+
+_MOST_COUNTED = 10**15  # the tree sums its counts as floats, which are exact up to here
+_COUNT_LINE = re.compile(r"\S+\s+\d+")
+_VECTOR_LINE = re.compile(r"\S+(\s+-?\d+(\.\d+)?([eE][-+]?\d+)?)+")
+
+
+class Found(NamedTuple):
+    tree: CodeTree
+    origin: str  # counts, vocabulary, corpus, model_counts or model_tree
+
+
+def from_pairs(pairs: Sequence[str]) -> Found:
+    """Each is WORD=COUNT. Textbooks often give fractions, which are scaled to whole numbers."""
+    counts: dict[Key, Decimal] = {}
+    for pair in pairs:
+        word, _, typed = pair.rpartition("=")
+        count = unicodedata.normalize("NFKC", typed).rstrip(",;")
+        if not word or not re.fullmatch(r"\d{1,15}|\d{0,15}\.\d{1,9}", count) or not float(count):
+            raise SettingError(f"{pair!r} is not a word and a positive count; write it like a=16")
+        if word in counts:
+            raise SettingError(f"{word!r} is given twice; keep one of its counts")
+        counts[word] = Decimal(count)
+    decimals = max(-int(count.as_tuple().exponent) for count in counts.values())
+    whole = {word: int(count.scaleb(decimals)) for word, count in counts.items()}
+    _check(whole)
+    return Found(CodeTree.of(list(whole), np.array(list(whole.values())), decimals), "counts")
+
+
+def from_file(path: Path, min_count: int) -> Found:
+    kind = _kind_of(path) if path.is_file() else "corpus"  # a pipe can be read only once
+    if kind == "model":
+        stored = read_any(path, Options(), "r")
+        origin = "model_tree" if "tree.nodes" in stored.arrays else "model_counts"
+        return Found(_tree_of(path, stored), origin)
+    if kind == "vectors":
+        raise _uncounted(path)
+    model = Word2Vec.with_config(Config(size=1, loss="hs", min_count=min_count))
+    if kind == "vocabulary":
+        counts = read_counts(path)
+        model.build_vocab_from_freq({word: counts[word] for word in counts if word != END_WORD})
+    else:
+        model.build_vocab(corpus_file=path)
+    return Found(_tree_of(path, model.to_stored()), kind)
+
+
+def _kind_of(path: Path) -> str:
+    """Any text would pass for a corpus, so the files that are not one are told first."""
+    with opened(path) as file:
+        if is_model(file.head) or is_pickle(file.head):
+            return "model"
+        if re.match(rb"\d+ \d+\n", file.head) and b"\0" in file.head:
+            return "vectors"
+        head = next(file.utf8()).removeprefix(codecs.BOM_UTF8).decode(errors="replace")
+    lines = [line.strip() for line in head.splitlines() if line.strip()][:5]
+    if lines and all(map(_COUNT_LINE.fullmatch, lines)):
+        return "vocabulary"
+    fractions = any(re.search(r"\s-?\d+\.\d", line) for line in lines)
+    return "vectors" if fractions and all(map(_VECTOR_LINE.fullmatch, lines)) else "corpus"
+
+
+def _tree_of(path: Path, stored: Stored) -> CodeTree:
+    vocabulary = KeyedVectors.from_stored(stored).counted_vocabulary()
+    words, counts = vocabulary.words, vocabulary.counts
+    if not counts.any() or counts.min() < 0:
+        raise _uncounted(path)
+    _check(dict(zip(words, counts.tolist(), strict=True)))
+    if "tree.nodes" not in stored.arrays:
+        return CodeTree.of(words, counts)
+    turns = (stored.arrays[name].astype(np.int64) for name in ("tree.nodes", "tree.words"))
+    return CodeTree(words, counts, Tree(*turns))
+
+
+def _check(counts: Mapping[Key, int]) -> None:
+    if len(counts) < 2:
+        raise InputError(
+            f"a tree needs two words, and there is only {next(iter(counts))!r:.40}; give more "
+            "words, or lower a corpus's `min_count`"
+        )
+    if sum(counts.values()) > _MOST_COUNTED:
+        raise InputError("the counts add up to over 15 digits; scale them down or round them")
+
+
+def _uncounted(path: Path) -> InputError:
+    return InputError(f"{path} holds vectors but no counts; give their corpus, or the whole model")
