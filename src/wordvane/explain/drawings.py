@@ -83,7 +83,7 @@ def draw_curve(curve: Curve) -> Element:
         y = top + high * (1 - level)
         parts.append(tag("line", x1=left, y1=y, x2=left + wide, y2=y))
         parts.append(tag("text", str(level), x=left - 18, y=y, class_="small"))
-    for step in {0, last // 2, last}:
+    for step in sorted({0, last // 2, last}):
         x = left + wide * step / last
         parts.append(tag("text", str(step), x=x, y=top + high + 14, class_="small"))
     points = (

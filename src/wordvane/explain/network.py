@@ -23,7 +23,7 @@ STAGES = {
 }
 _SYMBOLS = {"hidden": "h", "by_hidden": "∂L/∂h", "scores": "u", "probabilities": "y", "errors": "e"}
 _ROW, _TOP, _SPAN = 44, 44, 132
-_WIDE, _HIGH = 56, 28  # a unit
+_WIDE, _HIGH = 60, 28  # a unit
 
 
 class _Layer(NamedTuple):

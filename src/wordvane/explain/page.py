@@ -42,7 +42,7 @@ def _step(tell: Narrator, number: int, section: Section) -> Element:
     if not tell.problem.config.cbow:
         figure.append(tag("figcaption", tell("network_skip_gram")))
     if (tree := tell.problem.tree) and section.stage in ("output", "back", "update"):
-        figure.append(_scrolling([draw_tree(tree.outline([tell.problem.centre], tell.wording))]))
+        figure.append(_tree(tree.outline([tell.problem.centre], tell.wording)))
     parts = [
         tag("h2", section.title if number else tell("task_title")),
         tag("figure", figure),
@@ -59,7 +59,7 @@ def _blocks(section: Section) -> Iterator[Element]:
             case Formula(text):
                 yield tag("p", text, class_="formula")
             case Outline():
-                yield _scrolling([draw_tree(block)])
+                yield _tree(block)
             case Curve():
                 yield draw_curve(block)
             case _:
@@ -77,6 +77,13 @@ def _table(table: Table) -> Element:
     ]
     parts = [tag("caption", table.caption), tag("thead", [head]), tag("tbody", rows)]
     return tag("table", parts, data_key=table.key)
+
+
+def _tree(outline: Outline) -> Element:
+    """It shrinks to fit as far as it stays legible, and then scrolls."""
+    drawing = draw_tree(outline)
+    drawing.set("style", f"min-width: calc({drawing.get('width')}px * 0.65)")
+    return _scrolling([drawing])
 
 
 def _scrolling(content: list[Element]) -> Element:

@@ -84,7 +84,7 @@ class Problem:
         return noise_probabilities(self.counts, self.config.ns_exponent)
 
     def draws(self) -> Iterator[list[int]]:
-        choose = random.Random(self.config.seed + 1).choices  # not the weights' own numbers
+        choose = random.Random(f"negatives {self.config.seed}").choices
         while True:
             yield choose(range(len(self.words)), self.noise.tolist(), k=self.config.negative)
 

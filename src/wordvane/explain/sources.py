@@ -17,14 +17,15 @@ from wordvane.explain.tree import CodeTree
 from wordvane.formats.counts import read_counts
 from wordvane.formats.detect import read_any
 from wordvane.formats.gensim import is_pickle
-from wordvane.formats.model import Stored, is_model
+from wordvane.formats.model import Stored, damaged, is_model
 from wordvane.formats.vectors import Options
 from wordvane.models import KeyedVectors, Word2Vec
 from wordvane.reading import opened
 from wordvane.train.config import Config
 
 _MOST_COUNTED = 10**15  # the tree sums its counts as floats, which are exact up to here
-_COUNT_LINE = re.compile(r"\S+\s+\d+")
+# Wider than what `read_counts` takes, so that it can say what is wrong with a table of counts.
+_COUNT_LINE = re.compile(r'\S{1,100}[\s,;=]+"?\d+"?[,;]*')
 _VECTOR_LINE = re.compile(r"\S+(\s+-?\d+(\.\d+)?([eE][-+]?\d+)?)+")
 
 
@@ -38,7 +39,7 @@ def from_pairs(pairs: Sequence[str]) -> Found:
     counts: dict[Key, Decimal] = {}
     for pair in pairs:
         word, _, typed = pair.rpartition("=")
-        count = unicodedata.normalize("NFKC", typed).rstrip(",;")
+        count = unicodedata.normalize("NFKC", typed)
         if not word or not re.fullmatch(r"\d{1,15}|\d{0,15}\.\d{1,9}", count) or not float(count):
             raise SettingError(f"{pair!r} is not a word and a positive count; write it like a=16")
         if word in counts:
@@ -46,8 +47,7 @@ def from_pairs(pairs: Sequence[str]) -> Found:
         counts[word] = Decimal(count)
     decimals = max(-int(count.as_tuple().exponent) for count in counts.values())
     whole = {word: int(count.scaleb(decimals)) for word, count in counts.items()}
-    _check(whole)
-    return Found(CodeTree.of(list(whole), np.array(list(whole.values())), decimals), "counts")
+    return Found(_counted(whole, decimals), "counts")
 
 
 def from_file(path: Path, min_count: int) -> Found:
@@ -58,12 +58,11 @@ def from_file(path: Path, min_count: int) -> Found:
         return Found(_tree_of(path, stored), origin)
     if kind == "vectors":
         raise _uncounted(path)
-    model = Word2Vec.with_config(Config(size=1, loss="hs", min_count=min_count))
     if kind == "vocabulary":
         counts = read_counts(path)
-        model.build_vocab_from_freq({word: counts[word] for word in counts if word != END_WORD})
-    else:
-        model.build_vocab(corpus_file=path)
+        return Found(_counted({w: n for w, n in counts.items() if n and w != END_WORD}), kind)
+    model = Word2Vec.with_config(Config(size=1, loss="hs", min_count=min_count))
+    model.build_vocab(corpus_file=path)
     return Found(_tree_of(path, model.to_stored()), kind)
 
 
@@ -72,14 +71,23 @@ def _kind_of(path: Path) -> str:
     with opened(path) as file:
         if is_model(file.head) or is_pickle(file.head):
             return "model"
-        if re.match(rb"\d+ \d+\n", file.head) and b"\0" in file.head:
-            return "vectors"
-        head = next(file.utf8()).removeprefix(codecs.BOM_UTF8).decode(errors="replace")
-    lines = [line.strip() for line in head.splitlines() if line.strip()][:5]
-    if lines and all(map(_COUNT_LINE.fullmatch, lines)):
+        try:
+            head = next(file.utf8()).removeprefix(codecs.BOM_UTF8).decode(errors="replace")
+        except InputError:
+            if re.match(rb"\d+ \d+\n", file.head):  # word2vec's binary format
+                return "vectors"
+            raise
+    lines = [line.strip() for line in head.splitlines() if line.strip()][:10]
+    if sum(bool(_COUNT_LINE.fullmatch(line)) for line in lines) > len(lines) / 2:
         return "vocabulary"
+    lines = lines[:-1] or lines  # the head may end in mid-number
     fractions = any(re.search(r"\s-?\d+\.\d", line) for line in lines)
     return "vectors" if fractions and all(map(_VECTOR_LINE.fullmatch, lines)) else "corpus"
+
+
+def _counted(counts: Mapping[Key, int], decimals: int = 0) -> CodeTree:
+    _check(list(counts.values()))
+    return CodeTree.of(list(counts), np.array(list(counts.values())), decimals)
 
 
 def _tree_of(path: Path, stored: Stored) -> CodeTree:
@@ -87,20 +95,20 @@ def _tree_of(path: Path, stored: Stored) -> CodeTree:
     words, counts = vocabulary.words, vocabulary.counts
     if not counts.any() or counts.min() < 0:
         raise _uncounted(path)
-    _check(dict(zip(words, counts.tolist(), strict=True)))
+    _check(counts.tolist())
     if "tree.nodes" not in stored.arrays:
         return CodeTree.of(words, counts)
     turns = (stored.arrays[name].astype(np.int64) for name in ("tree.nodes", "tree.words"))
-    return CodeTree(words, counts, Tree(*turns))
+    tree = CodeTree(words, counts, Tree(*turns))
+    if not tree.lengths.all():
+        raise damaged(str(path), "a word is not in its tree")
+    return tree
 
 
-def _check(counts: Mapping[Key, int]) -> None:
+def _check(counts: Sequence[int]) -> None:
     if len(counts) < 2:
-        raise InputError(
-            f"a tree needs two words, and there is only {next(iter(counts))!r:.40}; give more "
-            "words, or lower a corpus's `min_count`"
-        )
-    if sum(counts.values()) > _MOST_COUNTED:
+        raise InputError("a tree needs two words; give more, or lower a corpus's `min_count`")
+    if sum(counts) > _MOST_COUNTED:
         raise InputError("the counts add up to over 15 digits; scale them down or round them")
 
 

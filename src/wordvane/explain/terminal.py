@@ -12,8 +12,9 @@ _INDENT = "  "
 _GAP = " " * 4  # between tables
 _WIDEST_PROSE = 80
 _BOLD = re.compile("\x1b\\[[01]m")
-# What a line never breaks within: a Chinese character or another word, with its punctuation.
-_UNBROKEN = re.compile(r"[“（]*(?:[一-鿿]|[^\s一-鿿“（，。；：、）]+|\S)[，。；：、”）？]*\s*")
+_WORD = r"[^\s一-鿿“（，。；：、）]+"
+# What prose never breaks within: a Chinese character, a word or a sum, with its punctuation.
+_UNBROKEN = re.compile(rf"[“（]*(?:{_WORD}(?: [=+−/] {_WORD})*|\S)[，。；：、”）？]*\s*")
 _TERM = re.compile(r".+?(?: (?=[=+−/] )|→ |$)")  # a formula breaks before a sign
 
 
@@ -48,9 +49,10 @@ def _paragraphs(section: Section, width: int) -> Iterator[list[str]]:
 def _wrap(pieces: Iterable[str], width: int) -> list[str]:
     lines = [""]
     for piece in pieces:
-        if lines[-1] and wcswidth(lines[-1] + piece.rstrip()) > width:
-            lines.append("")
-        lines[-1] += piece
+        for part in re.findall(r"\S+\s*", piece) if wcswidth(piece) > width else [piece]:
+            if lines[-1] and wcswidth(lines[-1] + part.rstrip()) > width:
+                lines.append("")
+            lines[-1] += part
     return lines
 
 

@@ -1,25 +1,29 @@
 """`wordvane huffman`."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from wordvane.cli.options import PATH, SHARED, Flag, top_option
+from wordvane.cli.options import PATH, Flag, Option, top_option
 from wordvane.cli.shell import Command
 from wordvane.cli.worked import language_option, print_sections, save
-from wordvane.errors import UnknownWordError
+from wordvane.errors import InputError, UnknownWordError
 from wordvane.files import check_outputs
+from wordvane.train.config import Config
 
 if TYPE_CHECKING:
     from wordvane.explain.tree import CodeTree
+
+_MIN_COUNT = Option("min_count", int, "Drop a corpus's words that are rarer.", Config.min_count)
 
 
 @click.command(
     cls=Command,
     no_args_is_help=True,
-    params=[Flag(option, c_style=False) for option in SHARED if option.name == "min_count"],
+    params=[Flag(_MIN_COUNT, c_style=False)],
 )
 @click.argument("given", nargs=-1, required=True, metavar="(WORD=COUNT... | FILE) [WORD]...")
 @top_option
@@ -37,19 +41,29 @@ def huffman(
     from wordvane.explain.huffman import sections
     from wordvane.explain.wording import Wording
 
-    typed = " ".join(given).replace("＝", "=").split()
-    is_file = os.path.exists(given[0]) or "=" not in "".join(typed[:1])
+    is_file = os.path.exists(given[0])
     check_outputs(filter(None, [svg]), [Path(given[0])] if is_file else [])
     if is_file:
         (tree, origin), words = sources.from_file(Path(given[0]), min_count), list(given[1:])
     else:
-        tree, origin = sources.from_pairs([item for item in typed if "=" in item])
-        words = [item for item in typed if "=" not in item]
+        pairs, words = _pairs_and_words(" ".join(given))
+        tree, origin = sources.from_pairs(pairs)
     traced, say = [_find(tree, word) for word in dict.fromkeys(words)], Wording(lang)
     if svg:
         save(tree_file(tree.outline(traced, say)), svg)
     else:
         print_sections(sections(tree, origin, traced, top, say))
+
+
+def _pairs_and_words(typed: str) -> tuple[list[str], list[str]]:
+    """Pairs may also be written as in a textbook: "a = 16, b = 4"."""
+    typed = re.sub(r"(?<=\d)[,;，；、](?!\d{3}\b(?!=))", " ", re.sub(r" [=＝] |＝", "=", typed))
+    pairs = [item for item in typed.split() if "=" in item]
+    if not pairs:
+        raise InputError(
+            f"{typed.partition(' ')[0]!r} is no file; check the path, or give counts like a=16 b=4"
+        )
+    return pairs, [item for item in typed.split() if "=" not in item]
 
 
 def _find(tree: "CodeTree", word: str) -> int:
