@@ -248,8 +248,10 @@ def test_says_when_it_does_not_converge():
     assert "has not reached 0.99" in output_of("explain a b --weights zeros.txt")
 
 
-def test_words_cannot_command_the_terminal(shell):
+def test_output_is_plain_utf8_whatever_the_words_and_the_code_page(shell, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp936")
     text = shell.ok("wordvane explain a\x1b[2Jb c\x07 {d} --lang en").stdout
+    assert "∂L/∂W" in text
     assert r"a\x1b[2Jb [c\x07] {d}" in text
     assert all(line.isprintable() for line in text.split("\n"))
 

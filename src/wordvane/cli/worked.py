@@ -22,7 +22,9 @@ language_option = click.option(
 def print_sections(sections: Iterable["Section"]) -> None:
     from wordvane.explain.terminal import as_text
 
-    click.echo(as_text(sections, shutil.get_terminal_size().columns))
+    text = as_text(sections, shutil.get_terminal_size().columns)
+    # A file gets UTF-8, since Windows's code pages lack some of the signs.
+    click.echo(text if sys.stdout.isatty() else click.unstyle(text).encode())
 
 
 def save(text: str, path: Path) -> None:

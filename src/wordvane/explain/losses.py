@@ -14,9 +14,10 @@ def _full_softmax(tell: Narrator) -> Iterator[Section]:
     powers = [f"exp({short(score)})" for score in first.scores[0]]
     chances = problem.centre_probabilities(first)
     share = f"{powers[problem.centre]} / ({' + '.join(powers)})"
-    logs = " − ".join(f"ln {rounded(chance)}" for chance in chances)
+    logs = " − ".join(map(_ln, chances))
     blocks: list[Block] = [
         tell("softmax"),
+        *([] if problem.config.cbow else [tell("first_column")]),
         Formula(f"y[{tell.centre}] = {share} = {rounded(chances[0])}"),
         tell("softmax_error"),
         *_errors(tell, "softmax(u)"),
@@ -124,9 +125,14 @@ def _errors(tell: Narrator, squashed: str) -> Iterator[Table]:
 
 def _log_likelihood(tell: Narrator) -> Iterator[Formula]:
     first = tell.problem.first
-    logs = " + ".join(f"ln {rounded(chance)}" for chance in first.likelihoods.flat)
+    logs = " + ".join(map(_ln, first.likelihoods.flat))
     yield Formula(f"{tell('log_likelihood')} = {logs} = {rounded(-first.loss)}")
     yield Formula(f"L = {rounded(first.loss)}")
+
+
+def _ln(chance: float) -> str:
+    """A logarithm can be checked by hand only from enough of a small number's digits."""
+    return f"ln {rounded(chance)}" if chance >= 0.01 else f"ln {chance:.3g}"
 
 
 def _predicted(tell: Narrator) -> Iterator[str]:
