@@ -12,6 +12,7 @@ from wordvane.extras import require
 from wordvane.parallel import map_in_order
 
 _LETTERS_AT_ONCE = 1 << 18
+_BATCHES_AT_HOME = 8  # a small dump is done before other processes have started
 _NOT_PROSE = {"ref", "references", "table", "gallery", "code", "pre", "source", "syntaxhighlight"}
 # Links to other languages, and the names of namespaces that every wiki takes besides its own.
 _NOT_SHOWN = re.compile(
@@ -37,7 +38,7 @@ def articles(
 
     def strip(numbered: tuple[int, list[Article]]) -> list[Article]:
         work = functools.partial(_strip_all, numbered[1], frozenset(prefixes))
-        if threads == 1 or numbered[0] < 8:
+        if threads == 1 or numbered[0] < _BATCHES_AT_HOME:
             return work()
         return loky.get_reusable_executor(threads).submit(work).result()
 

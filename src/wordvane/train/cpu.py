@@ -78,6 +78,7 @@ class Worker(NamedTuple):
         # Slices far apart on the clock draw different negatives, and merge at different moments.
         moment = int(piece.ranges[0, 0]) * 0x9E3779B1 % (1 << 44)
         self.scratch.clock[:] = moment, moment >> 16
+        self.scratch.kept.spare.fill(0)  # CBOW's running sums leave their rounding errors in it
         rows = self.warm_up_rows if piece.done < self.warm_up_ids else self.rows
         rows.refresh()
         return rows
