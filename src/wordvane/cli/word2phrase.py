@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from wordvane.cli.notices import show_notices
-from wordvane.cli.options import COUNT, PATH, Flag, Option
+from wordvane.cli.options import COUNT, PATH, TEXT, Flag, Option
 from wordvane.cli.shell import Command, print_status, printable, run
 from wordvane.corpus.scorers import MOST_COUNTED
 from wordvane.files import check_outputs, writing
@@ -25,13 +25,7 @@ _SETTINGS = [
     Option("min_count", COUNT, "Taken off each pair's count, so rarer pairs are never joined.", 5),
     Option("threshold", float, "Join the pairs that score above this; higher joins fewer.", 100),
     Option("max_vocab_size", int, "Most words and pairs that are counted at once.", MOST_COUNTED),
-    Option("encoding", str, "The text's encoding.  [default: told by its content]"),
-    Option(
-        "encoding_errors",
-        click.Choice(["strict", "replace", "ignore"]),
-        "What to do with bytes that do not decode.",
-        "strict",
-    ),
+    *(option for option in TEXT if option.name in ("encoding", "encoding_errors")),
     Option("debug", COUNT, "0 is quiet, 1 or more adds totals and notices.", 2),
 ]
 
