@@ -1,8 +1,10 @@
 """How the words of an evaluation file are matched to the rows of the vectors."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import Key
@@ -17,4 +19,8 @@ class Lookup:
         self.fold = str.upper if ignore_case else str
         self.words = [self.fold(str(key)) for key in keys[: most or None]]
         self.vectors = vectors[: len(self.words)]
-        self.rows = dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
+        self._rows = dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
+
+    def find(self, folded: Iterable[str]) -> NDArray[np.intp]:
+        """The row of each word, or -1."""
+        return np.fromiter(map(self._rows.get, folded, itertools.repeat(-1)), np.intp)

@@ -30,7 +30,7 @@ class Agreement(NamedTuple):
 def compare_pairs(
     lookup: Lookup, pairs: Sequence[Pair], unknown_is_zero: bool = False
 ) -> Agreement:
-    rows = np.array([[lookup.rows.get(lookup.fold(w), -1) for w in pair[:2]] for pair in pairs])
+    rows = lookup.find(lookup.fold(word) for pair in pairs for word in pair[:2]).reshape(-1, 2)
     known = rows.min(axis=1) >= 0
     cosines = np.zeros(len(pairs))
     cosines[known] = np.vecdot(*search.unit(lookup.vectors[rows[known].T]))

@@ -1,0 +1,145 @@
+"""`wordvane evaluate`."""
+
+import functools
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wordvane.cli.options import COUNT, PATH
+from wordvane.cli.shell import Command, printable
+
+Score = dict[str, Any]
+
+
+@click.command(cls=Command, no_args_is_help=True)
+@click.argument("paths", type=PATH, nargs=-1, required=True, metavar="VECTORS... FILE...")
+@click.option(
+    "--restrict-vocab",
+    type=COUNT,
+    default=300_000,
+    show_default=True,
+    metavar="N",
+    help="Use only the first N words of each model; 0 uses all.",
+)
+@click.option("--case-sensitive", is_flag=True, help="Tell Paris from paris.")
+@click.option(
+    "--count-unknown",
+    is_flag=True,
+    help="Count a question with an unknown word as wrong, and give such a pair cosine 0.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--encoding", metavar="NAME", help="The FILEs' encoding.  [default: told by content]")
+def evaluate(
+    paths: tuple[Path, ...],
+    restrict_vocab: int,
+    case_sensitive: bool,
+    count_unknown: bool,
+    as_json: bool,
+    encoding: str | None,
+) -> None:
+    """Score vectors on analogies and on people's ratings of word pairs.
+
+    VECTORS are models or vector files; several are shown side by side. Each FILE has lines of four
+    words, or of two words and a rating. All are told apart by their content.
+    """
+    from wordvane.evaluate import sets
+    from wordvane.evaluate.scores import score_analogies, score_pairs
+    from wordvane.models import KeyedVectors
+
+    models = [paths[0], *filter(_holds_vectors, paths[1:])]
+    files = [path for path in paths if path not in models]
+    if not files:
+        raise click.UsageError("after the vectors, give a file of analogies or of word pairs")
+    sheets = [sets.read_sheet(path, encoding) for path in files]
+    tests = [
+        functools.partial(score_pairs, pairs=sets.pairs_of(sheet))
+        if sheet.holds_pairs()
+        else functools.partial(score_analogies, sections=sets.sections_of(sheet))
+        for sheet in sheets
+    ]
+    scores: list[list[Score]] = [[] for _ in files]
+    for model in models:
+        lookup = KeyedVectors.load(model, mmap="r").lookup(restrict_vocab, not case_sensitive)
+        for file, test, row in zip(files, tests, scores, strict=True):
+            names = {"vectors": str(model), "file": str(file)}
+            row.append(names | test(lookup, count_unknown=count_unknown))
+    if as_json:
+        click.echo(json.dumps([score for row in scores for score in row]))
+    else:
+        click.echo("\n\n".join(_tables(_short(models), _short(files), scores)))
+
+
+def _holds_vectors(path: Path) -> bool:
+    """A pipe can be read only once, so it is taken for questions or pairs."""
+    from wordvane.evaluate.sets import looks_like_vectors
+    from wordvane.formats.gensim import is_pickle
+    from wordvane.formats.model import is_model
+    from wordvane.reading import opened
+
+    if not path.expanduser().is_file():
+        return False
+    with opened(path) as file:
+        return is_model(file.head) or is_pickle(file.head) or looks_like_vectors(file.head)
+
+
+def _short(paths: Sequence[Path]) -> list[str]:
+    """The files' names, if those are enough to tell them apart."""
+    names = [path.name for path in paths]
+    return names if len(set(names)) == len(names) else list(map(str, paths))
+
+
+def _tables(models: list[str], files: list[str], scores: list[list[Score]]) -> Iterator[str]:
+    """A table for each file of analogies, and one for all the files of pairs."""
+    pairs = []
+    for file, row in zip(files, scores, strict=True):
+        if row[0]["kind"] == "pairs":
+            pairs.append([file, *(cell for score in row for cell in _pair_cells(score))])
+            continue
+        columns = [[*score["sections"], *score["subtotals"], score["total"]] for score in row]
+        lines = [
+            [parts[0]["name"], *(cell for part in parts for cell in _analogy_cells(part))]
+            for parts in zip(*columns, strict=True)
+        ]
+        yield _table(models, [file, *["3CosAdd", "3CosMul", "Known"] * len(models)], lines)
+    if pairs:
+        yield _table(models, ["Word pairs", *["Spearman", "Pearson", "Known"] * len(models)], pairs)
+
+
+def _analogy_cells(score: Score) -> list[str]:
+    shares = (_number(score[method]["accuracy"], ".2%") for method in ("3CosAdd", "3CosMul"))
+    return [*shares, f"{score['known']}/{score['questions']}"]
+
+
+def _pair_cells(score: Score) -> list[str]:
+    values = (_number(score[name]["statistic"], ".4f") for name in ("Spearman", "Pearson"))
+    return [*values, f"{score['known']}/{score['pairs']}"]
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "-" if value is None else format(value, spec)
+
+
+def _table(models: list[str], titles: list[str], lines: list[list[str]]) -> str:
+    """After the names, each model has three columns under its own name."""
+    from wcwidth import wcswidth
+
+    def aligned(rows: list[list[str]], gap: str, names: int = 0) -> list[str]:
+        widths = [max(map(wcswidth, column)) for column in zip(*rows, strict=True)]
+        return [
+            gap.join(
+                cell + room if at < names else room + cell
+                for at, cell in enumerate(row)
+                for room in [" " * (widths[at] - wcswidth(cell))]
+            )
+            for row in rows
+        ]
+
+    rows = [titles, *lines]
+    columns = [["", *(printable(row[0]) for row in rows)]]
+    for at, model in enumerate(models):
+        cells = [row[3 * at + 1 : 3 * at + 4] for row in rows]
+        columns.append([printable(model), *aligned(cells, "  ")])
+    return "\n".join(aligned([*map(list, zip(*columns, strict=True))], "    ", names=1))
