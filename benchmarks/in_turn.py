@@ -45,7 +45,7 @@ def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
 
 
 def read_corpus(path: Path, config: Config) -> Corpus:
-    model, tokens = Word2Vec.with_config(config), read_tokens(path, threads=2)
+    model, tokens = Word2Vec(min_count=config.min_count), read_tokens(path, threads=2)
     model.raw_vocab = dict(zip(tokens.distinct.words, tokens.distinct.counts, strict=True))
     model.prepare_vocab()
     return tokens.encode(model.wv.counted_vocabulary(), model.wv.key_to_index)

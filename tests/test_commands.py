@@ -13,7 +13,10 @@ from wordvane import load
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files or terminals")
 C_STYLE = "word2vec -train in.txt -threads 1 -sample 0 -iter 3"
-LONG_STYLE = "wordvane train in.txt --threads 1 --sample 0 --epochs 3"
+LONG_STYLE = (
+    "wordvane train in.txt --threads 1 --sample 0 --epochs 3 "
+    "--cbow 1 --size 100 --window 5 --alpha 0.05 --ns-exponent 0.75 --postprocess none"
+)
 
 
 def test_the_main_job(shell):

@@ -20,6 +20,7 @@ from wordvane.formats.words import writable_words
 from wordvane.formats.writers import write_header, write_numbered, write_rows
 from wordvane.machine import usable_threads
 from wordvane.models import Word2Vec
+from wordvane.models.training import Run
 from wordvane.reading import name_of
 from wordvane.vectors.clustering import cluster
 
@@ -30,16 +31,19 @@ def run_job(request: Request) -> None:
     outputs = outputs_of(request.output, request.output_format) if request.output else []
     sources = expand(request.corpus)
     check_outputs(
-        filter(None, [*outputs, request.save_vocab, request.settings["checkpoint"]]),
+        filter(None, [*outputs, request.save_vocab, request.settings.get("checkpoint")]),
         files_in([*sources, request.read_vocab], request.settings),
     )
     _summary(request, 0, f"Starting training using file {name_of(request.corpus[0])}")
-    model = _count(request, sources)
+    settings = request.settings | {"progress": request.debug >= 2}
+    run = None if request.as_c_tool else Run(**settings)
+    model = run.model if run else Word2Vec(**settings)
+    _count(request, model, sources)
     words = int(model.wv.counted_vocabulary().counts.sum())
     _summary(request, 1, f"Vocab size: {len(model.wv) + 1}")
     _summary(request, 1, f"Words in train file: {words + model.corpus_count}")
     if request.output:
-        _train(request, model, words)
+        _train(request, model, run, words)
     elif not request.save_vocab:
         logger.warning("Nothing was trained or written, since no `output` was given")
     with ExitStack() as stack:  # the vocabulary is put in place only if the result is too
@@ -57,25 +61,32 @@ def _summary(request: Request, debug: int, text: str) -> None:
         print_status(text.encode("ascii", "backslashreplace").decode(), sys.stdout)
 
 
-def _count(request: Request, sources: Files) -> Word2Vec:
-    model = Word2Vec.with_config(request.config, progress=request.debug >= 2, **request.settings)
+def _count(request: Request, model: Word2Vec, sources: Files) -> None:
     given = read_counts(request.read_vocab) if request.read_vocab else None
     model.scan_vocab(sources)
     if given:
         model.raw_vocab = {word: count for word, count in given.items() if word != END_WORD}
-    model.prepare_vocab()
-    return model
+    model.prepare_vocab(update=True)
 
 
-def _train(request: Request, model: Word2Vec, words: int) -> None:
+def _train(request: Request, model: Word2Vec, run: Run | None, words: int) -> None:
     if len(model.wv) < 2:
         raise InputError(
             f"the only word left is {model.wv.index_to_key[0]!r}, so there is nothing to tell it "
             "from; lower `min_count` or use more text"
         )
+    if run:
+        run.train()
+        return
     model.prepare_weights()
     model.train()
-    speed = words * model.epochs / model.total_train_time / usable_threads(model.workers) / 1000
+    speed = (
+        words
+        * len(model.loss_history)
+        / model.total_train_time
+        / usable_threads(model.workers)
+        / 1000
+    )
     _summary(
         request, 2, f"Alpha: {model.min_alpha:f}  Progress: 100.00%  Words/thread/sec: {speed:.2f}k"
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import click
 
 from wordvane.files import unpacked_suffix
-from wordvane.train.config import LOSSES, Config
+from wordvane.train.config import LOSSES, Config, by_gensims_names
 
 
 class _FilePath(click.Path):
@@ -108,8 +108,13 @@ SHARED = [
     Option("subwords", bool, "Also train character n-grams, which give unknown words vectors."),
     Option("min_n", int, "The shortest n-gram.  [default: by the script]", other_names=["minn"]),
     Option("max_n", int, "The longest n-gram.  [default: by the script]", other_names=["maxn"]),
-    Option("freeze_output", bool, "Hold the output weights, and train only the words' vectors."),
     Option("tolerance", float, "Stop early once an epoch lowers the loss by less than this share."),
+    Option("ns_exponent", float, "Negatives are drawn by their counts to this power.", 0.75),
+    Option(
+        "postprocess",
+        click.Choice(["none", "centre", "sum"]),
+        "Take away the vectors' mean; with sum, first add the output vectors.",
+    ),
     Option("sample", float, "Thin out words more frequent than this; 0 keeps all.", Config.sample),
     Option("min_count", int, "Drop words seen fewer times than this.", Config.min_count),
     Option(
@@ -172,27 +177,26 @@ class Flag(click.Option):
 class Request:
     """What a training command was asked to do."""
 
-    config: Config
-    settings: dict[str, Any]  # the options in TEXT and LONG_RUNS
+    settings: dict[str, Any]  # as the arguments of `wordvane.train`
     corpus: Sequence[str]
     output: Path | None
     output_format: str  # one of FORMATS
-    classes: int
-    save_vocab: Path | None
-    read_vocab: Path | None
-    debug: int
     as_c_tool: bool  # print that tool's summary lines, and put </s> first in every file
+    classes: int = 0
+    save_vocab: Path | None = None
+    read_vocab: Path | None = None
+    debug: int = 2
 
     @classmethod
     def of(cls, **values: Any) -> "Request":
-        settings = {
-            field.name: values.pop(field.name) for field in fields(Config) if field.name in values
-        }
-        others = {option.name: values.pop(option.name) for option in (*TEXT, *LONG_RUNS)}
-        return cls(Config(**settings), others, **values)
+        own = {field.name: values.pop(field.name) for field in fields(cls) if field.name in values}
+        config = Config(**{f.name: values[f.name] for f in fields(Config) if f.name in values})
+        if own["as_c_tool"]:
+            values |= {"alpha": config.start_rate, "min_alpha": config.end_rate}
+        return cls(by_gensims_names(values), **own)
 
 
 def files_in(sources: Sequence[object], settings: dict[str, Any]) -> list[Path]:
     """The files that a command reads, which no output may replace."""
-    names = [*sources, settings["user_dict"], settings["stopwords"]]
+    names = [*sources, *map(settings.get, ["user_dict", "stopwords", "from_model", "init"])]
     return [Path(name) for name in names if isinstance(name, str | Path)]

@@ -21,7 +21,6 @@ from wordvane.formats.model import Stored, damaged, is_model
 from wordvane.formats.vectors import Options
 from wordvane.models import KeyedVectors, Word2Vec
 from wordvane.reading import opened
-from wordvane.train.config import Config
 
 _MOST_COUNTED = 10**15  # the tree sums its counts as floats, which are exact up to here
 # Wider than what `read_counts` takes, so that it can say what is wrong with a table of counts.
@@ -61,7 +60,7 @@ def from_file(path: Path, min_count: int) -> Found:
     if kind == "vocabulary":
         counts = read_counts(path)
         return Found(_counted({w: n for w, n in counts.items() if n and w != END_WORD}), kind)
-    model = Word2Vec.with_config(Config(size=1, loss="hs", min_count=min_count))
+    model = Word2Vec(vector_size=1, loss="hs", min_count=min_count, workers=None)
     model.build_vocab(corpus_file=path)
     return Found(_tree_of(path, model.to_stored()), kind)
 

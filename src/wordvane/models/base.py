@@ -2,6 +2,8 @@
 
 import inspect
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +16,7 @@ from wordvane.files import Target
 from wordvane.formats.detect import read_any
 from wordvane.formats.model import Stored, write_model
 from wordvane.formats.vectors import Options
+from wordvane.models.postprocessing import Postprocessing, check_kind
 from wordvane.models.weights import Weights
 from wordvane.older import OlderModel
 from wordvane.reading import Source
@@ -55,6 +58,7 @@ class Model(OlderModel):
     sorted_vocab: int
     max_final_vocab: int | None
     shrink_windows: bool
+    postprocess: str | None
     segment: str | None
     keep_punctuation: bool
     user_dict: Any
@@ -84,7 +88,10 @@ class Model(OlderModel):
         self.effective_min_count = self.min_count
         self.wv = KeyedVectors(self.config().size)
         self.loss_history: list[float] = []  # each epoch's mean loss per prediction
+        self.stop_reason: str | None = None  # of the last run
+        self.automatic: dict[str, Any] = {}  # the settings that `wordvane.train` chose
         self._weights = Weights()
+        self._applied: Postprocessing | None = None
         self._rare = np.zeros(0, np.uint64), np.zeros(0, np.int64)
 
     def __repr__(self) -> str:
@@ -137,7 +144,9 @@ class Model(OlderModel):
             "seed": np.random.SeedSequence().entropy if self.seed is None else self.seed,
         }
         others = Config.__dataclass_fields__.keys() - settings.keys()
-        return Config(**{name: getattr(self, name) for name in others} | settings | changes)
+        config = Config(**{name: getattr(self, name) for name in others} | settings | changes)
+        check_kind(self.postprocess, config.has_outputs)
+        return config
 
     def preparation(self) -> Preparation:
         """How text is made into words. Lists that were given as files are read, and kept."""
@@ -155,22 +164,32 @@ class Model(OlderModel):
         self.preparation()
         return {name: getattr(self, name) for name in _TEXT_SETTINGS}
 
-    @classmethod
-    def with_config(cls, config: Config, **more: Any) -> Self:
-        """An untrained model whose `config` is this one."""
-        settings = {
-            name: getattr(config, name) for name in cls.saved_settings() if hasattr(config, name)
-        }
-        settings |= {
-            "vector_size": config.size,
-            "sg": int(not config.cbow),
-            "workers": config.threads,
-            "sample": config.sample if config.sample < 1 else 0,  # either way, all words are kept
-            "max_vocab_size": config.max_vocab,
-            "alpha": config.start_rate,
-            "min_alpha": config.end_rate,
-        }
-        return cls(**settings | more)
+    @contextmanager
+    def _as_trained(self, old_words: int | None = None) -> Iterator[None]:
+        """Undo the post-processing, of all rows or of the first ones, and redo it afterwards."""
+        before, locks = self._applied, self.wv.locks()
+        frozen = np.flatnonzero(locks == 0) if locks is not None else np.zeros(0, np.intp)
+        held = self.wv.rows[frozen]
+        if before:
+            self._weights.pack(self.wv, self.config())
+            self._weights.unpack()
+            before.apply(self.wv.rows[:old_words], self._weights.outputs, -1)
+            self._applied = None
+        try:
+            yield
+        finally:
+            outputs = self._weights.outputs
+            # Frozen rows or outputs are meant to keep the vectors in the space that they were in.
+            if before and (old_words or len(frozen) or self.config().freeze_output):
+                self._applied = before
+            elif self.train_count and not len(frozen):
+                counts = self.wv.counted_vocabulary().counts
+                self._applied = Postprocessing.of(self.postprocess, self.wv.rows, outputs, counts)
+            if self._applied:
+                self._applied.apply(self.wv.rows, outputs)
+                self.wv.rows[frozen] = held
+            self._weights.unpack()
+            self.wv.fill_norms(force=True)
 
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
@@ -216,9 +235,10 @@ class Model(OlderModel):
         arrays["loss_history"] = np.array(self.loss_history, np.float64)
         settings = {name: getattr(self, name) for name in (*self.saved_settings(), *_TOTALS)}
         settings |= self.text_settings() | {"epochs": self._epochs}
-        return Stored(
-            "", "Word2Vec", arrays, facts | {"model": settings, "phrases": self.phrase_lists}
-        )
+        facts |= {"model": settings, "phrases": self.phrase_lists, "automatic": self.automatic}
+        if self._applied:
+            facts["output_share"], arrays["shift"] = self._applied
+        return Stored("", "Word2Vec", arrays, facts)
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
@@ -237,6 +257,14 @@ class Model(OlderModel):
                 setattr(model, name, number(name, saved[name], 0, np.inf, whole=False))
             passes = stored.facts.get("phrases", [])
             model.phrase_lists = [[tuple(as_keys(pair)) for pair in pairs] for pairs in passes]
+            model.automatic = dict(stored.facts.get("automatic", {}))
+            if "shift" in arrays:
+                share = number("output_share", stored.facts.get("output_share"), 0, 1, False)
+                if arrays["shift"].shape != (wv.vector_size,) or (
+                    share and "outputs" not in arrays
+                ):
+                    raise TypeError("its post-processing does not fit its weights")
+                model._applied = Postprocessing(share, arrays["shift"].astype(np.float32))
         except TypeError as error:
             raise InputError(f"the saved model is damaged: {error}") from error
         model.wv, model._weights = wv, Weights.from_stored(stored)

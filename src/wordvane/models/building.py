@@ -187,8 +187,10 @@ class Building(Model):
             corpus = None
         first_seen = corpus.first_seen if corpus else np.arange(len(self.wv))
         state = self._weights.pack(self.wv, self.config(), first_seen)
-        if corpus and 0 < old_words < len(self.wv):
-            place_new_words(state, corpus, old_words)
+        if 0 < old_words < len(self.wv):
+            with self._as_trained(old_words):
+                if corpus:
+                    place_new_words(state, corpus, old_words)
         self._weights.unpack()
 
     def reset_from(self, other_model: "Building") -> None:
@@ -196,7 +198,7 @@ class Building(Model):
         words = other_model.wv.counted_vocabulary()
         self.wv, self._weights, self._scan = KeyedVectors(self.vector_size), Weights(), _Scan()
         self.wv.index_to_key, self.wv.expandos["count"] = list(words.words), words.counts
-        self.train_count, self.loss_history = 0, []
+        self.train_count, self.loss_history, self._applied = 0, [], None
         for name in "corpus_count", "corpus_total_words", "default_epochs", "_rare":
             setattr(self, name, getattr(other_model, name))
         self.prepare_weights()

@@ -33,9 +33,10 @@ def read_tokens(
     corpus: Any,
     threads: int,
     preparation: Preparation | None = None,
-    reading: Reading = Reading(),  # noqa: B008
+    reading: Reading | None = None,
 ) -> Tokens:
     """Without a `preparation`, the words are taken as they are."""
+    reading = reading or Reading()
     guarded, preparation = preparation and not preparation.segment, preparation or Preparation()
     corpus = _recognise(corpus, preparation, reading)
     prose = isinstance(corpus, TextFiles) and corpus.format == "wiki"
@@ -47,7 +48,7 @@ def read_tokens(
             blocks = UnsegmentedGuard(files.name).watch(blocks)
         tokens.read(words, number_words(words, blocks), reading.most_distinct)
     elif isinstance(corpus, JoinedCorpus):
-        tokens = corpus.tokens(threads)
+        tokens = corpus.tokens(threads, reading)
     else:
         tokens, keys = Tokens("the corpus", reading.tmp_dir), KeyTable()
         tokens.read(keys, keys.number(corpus), reading.most_distinct)

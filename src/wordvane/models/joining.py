@@ -15,6 +15,7 @@ from wordvane.models.sentences import FileSentences, LineSentence
 if TYPE_CHECKING:
     from wordvane.corpus.export import Block
     from wordvane.corpus.stream import Tokens
+    from wordvane.models.corpora import Reading
 
 
 class PhraseTable:
@@ -160,14 +161,14 @@ class JoinedCorpus:
 
         return as_sentences(blocks)
 
-    def tokens(self, threads: int) -> "Tokens":
+    def tokens(self, threads: int, reading: "Reading | None" = None) -> "Tokens":
         """The joined text, counted, with no list of words made on the way."""
         from wordvane.corpus.phrases import join_phrases
         from wordvane.models.corpora import read_tokens
 
         if not self.obj._has_table():
-            return read_tokens(iter(self), threads)
-        tokens, table = read_tokens(self.corpus, threads), self.obj._table()
+            return read_tokens(iter(self), threads, None, reading)
+        tokens, table = read_tokens(self.corpus, threads, None, reading), self.obj._table()
         join_phrases(tokens, table.entries, table.delimiter)
         return tokens
 

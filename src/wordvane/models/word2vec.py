@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from wordvane import search
 from wordvane.corpus.vocabulary import Key
-from wordvane.errors import InputError, UntrainedError
+from wordvane.errors import InputError, SettingError, UntrainedError
 from wordvane.models.building import Building, TrimRule, one_corpus
 from wordvane.models.callbacks import CallbackAny2Vec
 from wordvane.models.sentences import (
@@ -98,6 +99,7 @@ class Word2Vec(Building):
         bucket: int | None = None,
         freeze_output: bool = False,
         tolerance: float | None = None,
+        postprocess: str | None = None,
         segment: str | None = None,
         keep_punctuation: bool = False,
         user_dict: Source | Iterable[str] | None = None,
@@ -153,7 +155,9 @@ class Word2Vec(Building):
             raise UntrainedError(f"the model has not counted any words; first call {call}")
         given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         changes = {n: v for n, v in given.items() if v is not None and v != getattr(self, n)}
-        self.config(**changes)
+        trained = self.train_count or self._weights.outputs_assigned
+        if self.config(**changes).freeze_output and not trained:
+            raise SettingError("`freeze_output` needs trained output weights; start from a model")
         corpus = self._corpus_to_train(source)
         for name, value in changes.items():
             setattr(self, name, value)
@@ -162,9 +166,10 @@ class Word2Vec(Building):
             return 0, corpus.tokens * self.epochs
         callbacks, self.running_training_loss = callbacks or self.callbacks, 0.0
         self._tell(callbacks, "on_train_begin")
-        tally = self._run(corpus, callbacks, report_delay)
+        with self._as_trained():
+            tally = self._run(corpus, callbacks, report_delay)
         self._tell(callbacks, "on_train_end")
-        return tally.words, corpus.tokens * self.epochs
+        return tally.words, corpus.tokens * (tally.ids // len(corpus.ids))
 
     def get_latest_training_loss(self) -> float:
         """The summed loss of the last `train` call so far. `loss_history` has each epoch's mean."""
@@ -176,12 +181,12 @@ class Word2Vec(Building):
         """The likeliest centre words of a context, or None if no word of it is known."""
         from wordvane.train.predict import centre_probabilities
 
-        with self._trained_state() as state:
-            rows = [self.wv.get_index(key, -1) for key in as_list(context_words_list)]
-            if max(rows, default=-1) < 0:
-                logger.warning("No word of the context is in the vocabulary")
-                return None
-            chances = centre_probabilities(state, [row for row in rows if row >= 0])
+        state = self._trained_state()
+        rows = [self.wv.get_index(key, -1) for key in as_list(context_words_list)]
+        if max(rows, default=-1) < 0:
+            logger.warning("No word of the context is in the vocabulary")
+            return None
+        chances = centre_probabilities(state, [row for row in rows if row >= 0])
         best = search.highest(chances, max(1, topn))[: max(0, topn)]
         return [(self.wv.index_to_key[row], float(chances[row])) for row in best]
 
@@ -192,31 +197,33 @@ class Word2Vec(Building):
         from wordvane.corpus.lists import as_tokens
         from wordvane.train.predict import log_likelihood
 
-        with self._trained_state() as state:
-            if not state.tree:
-                raise UntrainedError("scoring needs hierarchical softmax; train with `hs` 1")
-            index, scores = self.wv.key_to_index, []
-            for place, sentence in enumerate(itertools.islice(sentences, total_sentences)):
-                rows = [index[key] for key in as_tokens(sentence, place) if key in index]
-                scores.append(log_likelihood(state, state.tree.paths, rows))
+        state, index, scores = self._trained_state(), self.wv.key_to_index, []
+        if not state.tree:
+            raise UntrainedError("scoring needs hierarchical softmax; train with `hs` 1")
+        for place, sentence in enumerate(itertools.islice(sentences, total_sentences)):
+            rows = [index[key] for key in as_tokens(sentence, place) if key in index]
+            scores.append(log_likelihood(state, state.tree.paths, rows))
         return np.array(scores, np.float32)
 
-    @contextmanager
-    def _trained_state(self) -> Iterator["State"]:
+    def _trained_state(self) -> "State":
         if self._weights.outputs is None and self._weights.nodes is None:
             raise UntrainedError("the model has no output weights, which only training gives it")
         state = self._weights.pack(self.wv, self.config())
         self._weights.unpack()
-        yield state
+        if self._applied:
+            state = replace(state, weights=state.weights.copy())
+            self._applied.apply(state.vectors, state.outputs, -1)
+        return state
 
     def _run(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float) -> "Tally":
         from wordvane.models.checkpoint import Checkpoint
         from wordvane.train import pipeline
+        from wordvane.train.convergence import reason_to_stop
         from wordvane.train.loop import Hooks, Progress
         from wordvane.train.progress import Meter
 
-        config, started = self.config(), time.perf_counter()
-        if self._epochs is None and self.epochs != USUAL_EPOCHS:
+        config, started, earlier = self.config(), time.perf_counter(), len(self.loss_history)
+        if self._epochs is None and self.epochs != USUAL_EPOCHS and not self.automatic:
             logger.info(
                 "Training %d epochs, as the corpus is small; `epochs` sets the number", self.epochs
             )
@@ -257,14 +264,15 @@ class Word2Vec(Building):
         finally:
             self._weights.unpack()
             self.wv.fill_norms(force=True)
-        seconds = time.perf_counter() - started
-        self.train_count, self.total_train_time = (
-            self.train_count + 1,
-            self.total_train_time + seconds,
-        )
+        seconds, losses = time.perf_counter() - started, self.loss_history[earlier:]
+        self.train_count += 1
+        self.total_train_time += seconds
+        self.stop_reason = reason_to_stop(config, losses)
+        if config.tolerance is not None:
+            logger.info("Stopped, as %s", self.stop_reason)
         logger.info(
             "Trained %d vectors on %d words in %.1f s (epochs %d, last epoch's loss %.4f)",
-            *(len(self.wv), corpus.words, seconds, config.epochs, self.loss_history[-1]),
+            *(len(self.wv), corpus.words, seconds, len(losses), losses[-1]),
         )
         return tally
 

@@ -132,3 +132,14 @@ def number(name: str, value: Any, least: float, most: float, whole: bool = True)
         allowed = f"at least {least}" if value < least else f"at most {most}"
         raise SettingError(f"`{name}` must be {allowed}, not {value}")
     return int(value) if whole else value
+
+
+def by_gensims_names(settings: dict[str, Any]) -> dict[str, Any]:
+    """Some of a `Config`'s settings, with any others, as the arguments of `Word2Vec`."""
+    renamed = {"size": "vector_size", "threads": "workers", "max_vocab": "max_vocab_size"}
+    arguments = {renamed.get(name, name): value for name, value in settings.items()}
+    if "cbow" in arguments:
+        arguments["sg"] = int(not arguments.pop("cbow"))
+    if arguments.get("sample", 0) >= 1:  # it keeps every word, but gensim would take it for a count
+        arguments["sample"] = 0
+    return arguments

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from wordvane.errors import DivergenceError
 from wordvane.train.backend import Backend, Tally
+from wordvane.train.convergence import shortened
 from wordvane.train.schedule import Schedule, Slice
 from wordvane.train.state import State
 
@@ -59,6 +60,12 @@ def run_epochs(
     state: State, schedule: Schedule, backend: Backend, hooks: Hooks, start: Position | None = None
 ) -> Tally:
     at, saver = start or Position(0, 0, schedule.threads), hooks.saver
+    whole, tolerance = schedule, state.config.tolerance
+
+    def plan() -> Schedule:
+        return shortened(whole, state.loss_history[whole.earlier_epochs :], tolerance)
+
+    schedule = plan()
     while at.epoch < schedule.epochs:
         with hooks.around_epoch():
             waiting = deque(itertools.islice(schedule.slices(at.epoch), at.slices, None))
@@ -74,6 +81,7 @@ def run_epochs(
             loss = at.tally.mean_loss
             state.loss_history.append(loss)
             at = Position(at.epoch + 1, 0, at.threads, total=at.total + at.tally)
+            schedule = plan()
             logger.debug("Epoch %d of %d: mean loss %.6f", at.epoch, schedule.epochs, loss)
         if saver and (saver.is_due() or at.epoch == schedule.epochs):
             saver.save(at)

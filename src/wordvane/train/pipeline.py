@@ -9,6 +9,7 @@ from wordvane.corpus.stream import Corpus
 from wordvane.errors import SettingError, UntrainedError
 from wordvane.machine import usable_threads
 from wordvane.train.backend import Backend, Tally
+from wordvane.train.convergence import level_at_first
 from wordvane.train.cpu import CpuBackend
 from wordvane.train.loop import Hooks, diverged, run_epochs
 from wordvane.train.schedule import SHORT_SLICE, Schedule, default_epochs
@@ -37,11 +38,18 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
     schedule = make_schedule(state, corpus, threads)
     if start := hooks.saver.resume() if hooks.saver else None:
         schedule = replace(schedule, threads=start.threads)
-    total = run_epochs(state, schedule, make_backend(state, corpus, schedule), hooks, start)
+    surely = schedule  # a backend's timetable must suit the shortest run that may come of it
+    if state.config.tolerance is not None:
+        surely, schedule = (
+            replace(schedule, epochs=min(schedule.epochs, 5)),
+            level_at_first(schedule),
+        )
+    backend = make_backend(state, corpus, surely)
+    total = run_epochs(state, schedule, backend, hooks, start)
     if not total.predictions:
         logger.warning("`sample` left no two words together, so one more pass kept every word")
         whole = replace(state, config=replace(state.config, sample=0))
-        once = replace(schedule, epochs=1)
+        once = replace(schedule, epochs=1, held=0)
         total += run_epochs(whole, once, make_backend(whole, corpus, once), Hooks())
     largest = _largest_weight(state, corpus)
     if not largest < limit:

@@ -40,7 +40,7 @@ def count_ids(ranges: NDArray[np.int64]) -> int:
 
 @dataclass(frozen=True)
 class Schedule:
-    """The rate falls in a straight line over all the ids of all the epochs."""
+    """The rate is level for `held` epochs, and then falls in a straight line to the run's end."""
 
     length: int
     epochs: int
@@ -49,6 +49,7 @@ class Schedule:
     seed: int
     threads: int
     earlier_epochs: int = 0  # of other runs on these weights, whose draws are not to be repeated
+    held: int = 0
 
     @property
     def rounds(self) -> int:
@@ -61,8 +62,8 @@ class Schedule:
         return math.ceil(self.length / self.threads / self.rounds)
 
     def rate_at(self, done: int) -> float:
-        fall = self.start_rate - self.end_rate
-        return self.start_rate - fall * done / (self.length * self.epochs)
+        falling = max(0, done - self.held * self.length) / (self.length * (self.epochs - self.held))
+        return self.start_rate - (self.start_rate - self.end_rate) * falling
 
     def slices(self, epoch: int) -> Iterator[Slice]:
         """Each epoch takes the passages in a new order, so that no topic has the last word."""

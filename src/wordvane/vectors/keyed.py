@@ -220,7 +220,9 @@ class KeyedVectors(Queries, OlderVectors):
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
         if stored.kind not in ("Word2Vec", "KeyedVectors"):
-            raise InputError(f"the file holds {stored.kind!r:.40}, which has no vectors")
+            raise InputError(
+                f"the file holds {stored.kind!r:.40}, and no vectors; open it with that class's load"
+            )
         loaded = cls(stored.arrays["vectors"].shape[1])
         loaded.index_to_key, loaded.vectors = stored.facts["keys"], stored.arrays["vectors"]
         loaded.counted = bool(stored.facts.get("counted"))

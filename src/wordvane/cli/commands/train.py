@@ -4,10 +4,20 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from wordvane.cli.notices import show_notices
 from wordvane.cli.options import PATH, SHARED, Flag, Request, format_of
 from wordvane.cli.shell import Command
+
+# The corpus settles these, unless they are given.
+_CHOSEN = ("size", "window", "cbow", "sample", "ns_exponent", "alpha", "epochs", "postprocess")
+_OPTIONS = [
+    option._replace(default=None, help=f"{option.help.partition('  [')[0]}  [default: chosen]")
+    if option.name in _CHOSEN
+    else option
+    for option in SHARED
+]
 
 
 @click.command(
@@ -22,16 +32,30 @@ from wordvane.cli.shell import Command
             required=True,
             help="A model, or else text (.vec, .txt), binary (.bin) or projector (.tsv) vectors.",
         ),
-        *(Flag(option, c_style=False) for option in SHARED),
+        click.Option(
+            ["--from", "from_model"], type=PATH, metavar="MODEL", help="Train this model further."
+        ),
+        click.Option(["--init"], type=PATH, metavar="VECTORS", help="Start from these vectors."),
+        click.Option(
+            ["--freeze"], is_flag=True, help="Hold the old vectors; learn only new words."
+        ),
+        click.Option(
+            ["--freeze-output"], is_flag=True, help="Hold the --from model's output weights."
+        ),
+        *(Flag(option, c_style=False) for option in _OPTIONS),
     ],
 )
 def train(output: Path, **values: Any) -> None:
-    """Train word vectors on CORPUS.
+    """Train word vectors on CORPUS, with settings that are chosen to suit it.
 
     CORPUS is files, folders, patterns, URLs, or - for standard input, compressed or not. It has a
     sentence on each line and white space between the words, unless --segment is given.
     """
-    request = Request.of(output=output, output_format=format_of(output), as_c_tool=False, **values)
+    source = click.get_current_context().get_parameter_source
+    given = {
+        name: value for name, value in values.items() if source(name) != ParameterSource.DEFAULT
+    }
+    request = Request.of(output=output, output_format=format_of(output), as_c_tool=False, **given)
     show_notices(request.debug)
 
     from wordvane.cli.job import run_job
