@@ -12,6 +12,7 @@ from wordvane.train.backend import Backend, Tally
 from wordvane.train.convergence import level_at_first
 from wordvane.train.cpu import CpuBackend
 from wordvane.train.loop import Hooks, diverged, run_epochs
+from wordvane.train.matrix import MatrixBackend
 from wordvane.train.schedule import SHORT_SLICE, Schedule, default_epochs
 from wordvane.train.state import State
 
@@ -58,7 +59,8 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
 
 
 def make_backend(state: State, corpus: Corpus, schedule: Schedule) -> Backend:
-    return CpuBackend(state, corpus, schedule)
+    backend = MatrixBackend if state.config.loss == "softmax" else CpuBackend
+    return backend(state, corpus, schedule)
 
 
 def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:

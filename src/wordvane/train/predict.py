@@ -14,9 +14,8 @@ def centre_probabilities(state: State, context: list[int]) -> NDArray[np.float64
         starts, turns = state.tree.paths
         both_ways = np.outer(state.nodes @ hidden, [1.0, -1.0]).ravel()
         sums = np.append(0, np.cumsum(_log_sigmoid(both_ways)[turns]))
-        scores = np.diff(sums[starts])
-    else:
-        scores = (state.outputs @ hidden).astype(np.float64)
+        return np.exp(np.diff(sums[starts]))  # each node splits its share, so these sum to 1
+    scores = (state.outputs @ hidden).astype(np.float64)
     chances = np.exp(scores - scores.max())
     return chances / chances.sum()
 
@@ -35,7 +34,12 @@ def log_likelihood(state: State, paths: Paths, sentence: list[int]) -> float:
 
 
 def _hidden(state: State, context: list[int]) -> NDArray[np.float32]:
-    return state.vectors[context].sum(axis=0) / (len(context) if state.config.cbow_mean else 1)
+    config, inputs = state.config, state.vectors[context]
+    divisor = len(context) if config.cbow_mean else 1
+    if config.activation and not config.cbow:  # each context word has a hidden layer of its own
+        return np.tanh(inputs).sum(axis=0) / divisor
+    mean = inputs.sum(axis=0) / divisor
+    return np.tanh(mean) if config.activation else mean
 
 
 def _log_sigmoid(margins: NDArray[np.float64]) -> NDArray[np.float64]:

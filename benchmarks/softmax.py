@@ -1,0 +1,125 @@
+"""Time the full softmax beside the same models in plain PyTorch, on the start of a corpus.
+
+Both start from the same weights and see the same examples. PyTorch is given its batches ready-made,
+while wordvane's time includes making them.
+"""
+
+import argparse
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from in_turn import read_corpus, untrained
+from wordvane.corpus.stream import Corpus
+from wordvane.kernels.softmax import Batch
+from wordvane.train.config import Config
+from wordvane.train.matrix import BATCH, MatrixBackend
+from wordvane.train.pipeline import make_schedule
+from wordvane.train.schedule import Slice
+
+MODELS = {
+    "cbow": {"cbow": True},
+    "cbow-tanh": {"cbow": True, "activation": "tanh"},
+    "sg": {"cbow": False},
+    "sg-tanh": {"cbow": False, "activation": "tanh"},
+}
+SEED = 1
+
+
+def backend_for(corpus: Corpus, config: Config) -> MatrixBackend:
+    state = untrained(corpus, config)
+    return MatrixBackend(state, corpus, make_schedule(state, corpus, config.threads))
+
+
+def run_wordvane(corpus: Corpus, config: Config, ids: int) -> tuple[float, float]:
+    backend, started = backend_for(corpus, config), time.perf_counter()
+    (tally,) = backend.train([Slice(np.array([[0, ids]]), config.start_rate, 0.0, SEED, 0)])
+    return time.perf_counter() - started, tally.mean_loss
+
+
+def as_tensors(batch: Batch, shared: bool) -> Iterator[tuple[tuple[Tensor, ...], Tensor, Tensor]]:
+    """The embedding's arguments, each prediction's hidden vector if they are shared, its answer."""
+    words, mixing, targets = batch
+    rows, columns = np.nonzero(targets)
+    rows, columns = np.repeat([rows, columns], targets[rows, columns].astype(int), axis=1)
+    answers = torch.tensor(words[columns]).long()
+    if mixing is not None:
+        bags, members = np.nonzero(mixing)
+        starts = np.searchsorted(bags, np.arange(len(mixing)))
+        inputs = words[members].astype(np.int64), starts, mixing[bags, members]
+        yield tuple(map(torch.tensor, inputs)), None, answers
+    elif shared:
+        yield (torch.tensor(words),), torch.tensor(rows), answers
+    else:  # in batches as large as CBOW's
+        for part in zip(torch.tensor(words[rows]).split(BATCH), answers.split(BATCH), strict=True):
+            yield part[:1], None, part[1]
+
+
+def run_torch(corpus: Corpus, config: Config, ids: int, shared: bool) -> tuple[float, float]:
+    state, batcher = untrained(corpus, config), backend_for(corpus, config).batcher
+    batches = [
+        tensors
+        for start in range(0, ids, BATCH)
+        for tensors in as_tensors(batcher.batch(SEED, start, min(start + BATCH, ids))[0], shared)
+    ]
+    kind, mode = (nn.EmbeddingBag, {"mode": "sum"}) if config.cbow else (nn.Embedding, {})
+    embed = kind.from_pretrained(torch.tensor(state.vectors), freeze=False, sparse=True, **mode)
+    activate = nn.Tanh() if config.activation else nn.Identity()
+    score = nn.Linear(config.size, len(state.vocabulary), bias=False)
+    score.weight.data = torch.tensor(state.outputs)
+    optimiser = torch.optim.SGD([embed.weight, score.weight], config.start_rate)
+    total, started = 0.0, time.perf_counter()
+    for inputs, rows, answers in batches:
+        scores = score(activate(embed(*inputs)))
+        if rows is None:
+            loss = nn.functional.cross_entropy(scores, answers, reduction="sum")
+        else:
+            loss = -scores.log_softmax(dim=1)[rows, answers].sum()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        total += loss.item()
+    return time.perf_counter() - started, total / sum(len(batch[2]) for batch in batches)
+
+
+def compare(model: str, corpus: Corpus, options: argparse.Namespace) -> None:
+    config = Config(loss="softmax", threads=options.threads, **MODELS[model])
+    programs = {
+        "wordvane": lambda ids: run_wordvane(corpus, config, ids),
+        "PyTorch": lambda ids: run_torch(corpus, config, ids, shared=False),
+    }
+    if not config.cbow:
+        programs["PyTorch, one softmax a word"] = lambda ids: run_torch(corpus, config, ids, True)
+    runs = defaultdict(list)
+    for ids in BATCH, *[min(options.ids, len(corpus.ids))] * options.runs:  # the first warms up
+        for name, program in programs.items():
+            runs[name].append(program(ids))
+    medians = {name: statistics.median(run[0] for run in runs[name][1:]) for name in runs}
+    for name, seconds in medians.items():
+        ratio, loss = seconds / medians["wordvane"], runs[name][-1][1]
+        print(f"| {model} | {name} | {seconds:.2f} | {ratio:.1f} | {loss:.3f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--ids", type=int, default=50_000, help="words and sentence ends")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    corpus = read_corpus(options.corpus, Config())
+    print("| Model | Program | Seconds | Times wordvane's | Mean loss |\n|---|---|--:|--:|--:|")
+    for model in options.models:
+        compare(model, corpus, options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""`wordvane predict`."""
+
+from pathlib import Path
+
+import click
+
+from wordvane.cli.options import PATH, top_option
+from wordvane.cli.shell import Command, printable
+from wordvane.errors import InputError
+
+
+@click.command(cls=Command, no_args_is_help=True)
+@click.argument("file", type=PATH, metavar="MODEL")
+@click.argument("words", nargs=-1, required=True, metavar="WORD...")
+@top_option
+def predict(file: Path, words: tuple[str, ...], top: int) -> None:
+    """List the likeliest centre words of a context.
+
+    MODEL is a model, trained under any loss. Each WORD is a word of the context, in any order.
+    """
+    from wordvane.cli.query import typed_key
+    from wordvane.models import Word2Vec
+    from wordvane.models.loading import load
+
+    model = load(file, mmap="r")
+    if not isinstance(model, Word2Vec):
+        raise InputError(
+            f"{file} holds only word vectors, and predicting needs the output weights too; "
+            "give a model, as 'wordvane train CORPUS -o NAME.model' writes"
+        )
+    context = [typed_key(model.wv, word) for word in words]
+    for key in context:
+        if key not in model.wv:
+            raise model.wv.unknown(key)
+    click.echo("Probability  Word")
+    for word, chance in model.predict_output_word(context, top) or ():
+        click.echo(f"{chance:11.6f}  {printable(str(word))}")

@@ -1,0 +1,125 @@
+"""One step of gradient descent on the full softmax, as matrix products over a batch.
+
+It uses only what NumPy and torch both have, and takes the module as `xp`. The cost is in three
+products of (hidden vectors) x (vocabulary) x (size), for which the vocabulary is cut into blocks
+that can run side by side. The probabilities are never formed: what would scale a row of them
+scales its hidden vector, which is far shorter.
+
+A batch's gradients are summed, which does what stepping through its examples would do while few of
+them share a row. Where many do, each corrects the same error, and their sum overshoots. So a row's
+step is shortened where the rate times the loss's curvature around that row passes _MOST_PUSH.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
+from typing import Any, NamedTuple, TypeAlias
+
+Array: TypeAlias = Any  # of `xp`
+
+_MOST_PUSH = 2.0
+
+
+class Batch(NamedTuple):
+    """Both matrices have a row for each hidden vector, and a column for each of `words`."""
+
+    words: Array  # distinct
+    mixing: Array | None  # each word's share of the hidden vector; None gives each word its own
+    targets: Array  # how many times the word is the right answer
+
+
+class Network(NamedTuple):
+    vectors: Array
+    outputs: Array
+    tanh: bool
+    locks: Array | None  # the share of each step that each word's vector takes
+
+
+class Block(NamedTuple):
+    """A run of the vocabulary, with room for its scores: a row for each hidden vector, or more."""
+
+    rows: slice
+    room: Array
+
+
+class _Scored(NamedTuple):
+    """A block, as each hidden vector sees it."""
+
+    rows: slice
+    powers: Array  # exp(score - peak)
+    peak: Array
+    total: Array  # of the powers
+    weighted: Array  # the output vectors' sum, weighted by the powers
+
+
+def step(
+    xp: ModuleType,
+    network: Network,
+    batch: Batch,
+    rate: float,
+    blocks: Sequence[Block],
+    each: Callable[..., Iterable[Any]] = map,
+) -> float:
+    """Step the network in place, and return the batch's summed loss from before the step."""
+    vectors, outputs, tanh, locks = network
+    words, mixing, targets = batch
+    hidden = vectors[words] if mixing is None else mixing @ vectors[words]
+    hidden = xp.tanh(hidden) if tanh else hidden
+    predictions = _row_sums(targets)
+
+    # The gradient by a hidden vector is the output vectors that it expects, less the right ones.
+    scored = list(each(lambda block: _score(xp, hidden, outputs, block), blocks))
+    peak = xp.amax(xp.stack([block.peak for block in scored]), axis=0)
+    log_total = peak + xp.log(sum(block.total * xp.exp(block.peak - peak) for block in scored))
+    scales = [predictions * xp.exp(block.peak - log_total) for block in scored]
+    expected = sum(scale * block.weighted for scale, block in zip(scales, scored, strict=True))
+    right, curvature = _split(targets @ _with_curvature(xp, outputs[words]))
+    loss = (predictions * log_total).sum() - (hidden * right).sum()
+
+    # That by an output vector is the hidden vectors that expect it, less those it is right for.
+    extended = _with_curvature(xp, hidden)
+    pulls = targets.T @ extended
+    pulls[:, :-1] *= -1
+
+    def step_outputs(block: _Scored, scale: Array) -> None:
+        sums = block.powers.T @ (scale * extended)
+        inside = (words >= block.rows.start) & (words < block.rows.stop)
+        sums[words[inside] - block.rows.start] += pulls[inside]
+        outputs[block.rows] -= _shortened(*_split(sums), rate)
+
+    list(each(step_outputs, scored, scales))
+
+    errors = (expected - right) * (1 - hidden * hidden) if tanh else expected - right
+    if mixing is not None:
+        errors, curvature = mixing.T @ errors, mixing.T @ (curvature * _row_sums(mixing))
+    steps = _shortened(errors, curvature, rate)
+    vectors[words] -= steps if locks is None else steps * locks[words][:, None]
+    return float(loss)
+
+
+def _score(xp: ModuleType, hidden: Array, outputs: Array, block: Block) -> _Scored:
+    powers = xp.matmul(hidden, outputs[block.rows].T, out=block.room[: len(hidden)])
+    peak = xp.amax(powers, axis=1, keepdims=True)
+    powers -= peak
+    xp.exp(powers, out=powers)
+    return _Scored(block.rows, powers, peak, _row_sums(powers), powers @ outputs[block.rows])
+
+
+def _with_curvature(xp: ModuleType, rows: Array) -> Array:
+    """Add a column that the gradient's own products sum up into each partner's curvature.
+
+    A score is the product of two vectors, so one prediction curves the loss around either of them
+    by at most the other's squared length. The 1 is for their moving at once.
+    """
+    return xp.hstack([rows, _row_sums(rows * rows) + 1])
+
+
+def _split(matrix: Array) -> tuple[Array, Array]:
+    return matrix[:, :-1], matrix[:, -1:]
+
+
+def _shortened(gradient: Array, curvature: Array, rate: float) -> Array:
+    return gradient * (rate / (curvature * (rate / _MOST_PUSH)).clip(min=1))
+
+
+def _row_sums(matrix: Array) -> Array:
+    return matrix.sum(axis=1, keepdims=True)

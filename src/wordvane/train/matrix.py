@@ -1,0 +1,94 @@
+"""The full softmax's backend: one batch after another, with the vocabulary shared among threads."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from wordvane.corpus.stream import Corpus
+from wordvane.kernels.batches import Batcher
+from wordvane.kernels.softmax import Block, Network, step
+from wordvane.train.backend import Tally
+from wordvane.train.cpu import _make_job
+from wordvane.train.schedule import Schedule, Slice
+from wordvane.train.state import State
+
+logger = logging.getLogger(__name__)
+
+BATCH = 256  # ids; more is hardly faster, and skip-gram then learns less from each epoch
+_SMALLEST_BLOCK = 512  # words; below this, handing it to a thread costs more than it saves
+_LARGEST_BLOCK = 4096  # so that its scores stay in the cache
+
+_TRIAL_SECONDS = 1.0  # of training, from which the run's length is foretold
+_LONG_SECONDS = 30 * 60
+
+
+class MatrixBackend:
+    def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
+        config, words = state.config, len(state.vocabulary)
+        self._network = Network(state.vectors, state.outputs, bool(config.activation), state.locks)
+        text, model = _make_job(state, corpus).text, (bool(config.cbow), bool(config.cbow_mean))
+        self.batcher = Batcher(text, corpus.longest_sentence, state.weights, *model)
+        self._threads = max(1, min(schedule.threads, words // _SMALLEST_BLOCK))
+        count = self._threads * math.ceil(words / self._threads / _LARGEST_BLOCK)
+        edges = [words * n // count for n in range(count + 1)]
+        # Fresh memory for every batch's scores would cost a fifth of the time in page faults.
+        self._blocks = [
+            Block(
+                slice(low, high), np.empty((self.batcher.most_rows(BATCH), high - low), np.float32)
+            )
+            for low, high in pairwise(edges)
+        ]
+        self._libraries = ThreadpoolController()
+        self._forecast = _Forecast(schedule.length * schedule.epochs, words)
+
+    def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
+        # Overflow comes only with divergence, which the loop reports.
+        with ThreadPoolExecutor(self._threads, initializer=np.seterr, initargs=("ignore",)) as pool:
+            for piece in slices:
+                # BLAS's own threads would sit idle through all that is not a product.
+                with self._libraries.limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+                    tally = self._train_slice(piece, pool.map if self._threads > 1 else map)
+                yield tally
+
+    def _train_slice(self, piece: Slice, each: Callable[..., Iterable[Any]]) -> Tally:
+        tally, bits = Tally(), math.log2(len(self._network.outputs))
+        for first, last in piece.ranges.tolist():
+            for start in range(first, last, BATCH):
+                ids = min(BATCH, last - start)
+                batch, words = self.batcher.batch(piece.seed, start, start + ids)
+                started, rate = time.perf_counter(), piece.rate + piece.slope * tally.ids
+                predictions = int(batch.targets.sum())
+                loss = (
+                    step(np, self._network, batch, rate, self._blocks, each) if predictions else 0
+                )
+                # A choice among the words is worth as many yes-or-no decisions as it has bits.
+                tally += Tally(ids, loss, math.ceil(predictions * bits), predictions, words)
+                self._forecast.add(ids, time.perf_counter() - started, piece.done)
+        return tally
+
+
+class _Forecast:
+    """Says once, from the speed of the first steps, if the run will be a long one."""
+
+    def __init__(self, run_ids: int, words: int) -> None:
+        self._run_ids, self._words, self._ids, self._seconds = run_ids, words, 0, 0.0
+
+    def add(self, ids: int, seconds: float, done: int) -> None:
+        if self._seconds >= _TRIAL_SECONDS:
+            return
+        self._ids, self._seconds = self._ids + ids, self._seconds + seconds
+        left = (self._run_ids - done) * self._seconds / self._ids
+        if self._seconds >= _TRIAL_SECONDS and left >= _LONG_SECONDS:
+            logger.warning(
+                "This run will take about %.1f hours, as the full softmax scores all %d words in "
+                "every prediction; `loss` ns (negative sampling) and `loss` hs (hierarchical "
+                "softmax) are far faster",
+                *(left / 3600, self._words),
+            )
