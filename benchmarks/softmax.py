@@ -1,7 +1,8 @@
 """Time the full softmax beside the same models in plain PyTorch, on the start of a corpus.
 
-Both start from the same weights and see the same examples. PyTorch is given its batches ready-made,
-while wordvane's time includes making them.
+Both see the same examples, and start from the same weights: those of a short run with negative
+sampling, since untrained ones would give any program the same loss. PyTorch is given its batches
+ready-made, while wordvane's time includes making them.
 """
 
 import argparse
@@ -9,19 +10,21 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from in_turn import read_corpus, untrained
+from in_turn import read_corpus, train_in_turn
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.softmax import Batch
 from wordvane.train.config import Config
 from wordvane.train.matrix import BATCH, MatrixBackend
 from wordvane.train.pipeline import make_schedule
 from wordvane.train.schedule import Slice
+from wordvane.train.state import State
 
 MODELS = {
     "cbow": {"cbow": True},
@@ -32,18 +35,24 @@ MODELS = {
 SEED = 1
 
 
-def backend_for(corpus: Corpus, config: Config) -> MatrixBackend:
-    state = untrained(corpus, config)
-    return MatrixBackend(state, corpus, make_schedule(state, corpus, config.threads))
+def backend_for(corpus: Corpus, state: State) -> MatrixBackend:
+    state = replace(state, weights=state.weights.copy())
+    return MatrixBackend(state, corpus, make_schedule(state, corpus, state.config.threads))
 
 
-def run_wordvane(corpus: Corpus, config: Config, ids: int) -> tuple[float, float]:
-    backend, started = backend_for(corpus, config), time.perf_counter()
-    (tally,) = backend.train([Slice(np.array([[0, ids]]), config.start_rate, 0.0, SEED, 0)])
+def run_wordvane(corpus: Corpus, state: State, ids: int) -> tuple[float, float]:
+    backend, rate, started = (
+        backend_for(corpus, state),
+        state.config.start_rate,
+        time.perf_counter(),
+    )
+    (tally,) = backend.train([Slice(np.array([[0, ids]]), rate, 0.0, SEED, 0)])
     return time.perf_counter() - started, tally.mean_loss
 
 
-def as_tensors(batch: Batch, shared: bool) -> Iterator[tuple[tuple[Tensor, ...], Tensor, Tensor]]:
+def as_tensors(
+    batch: Batch, shared: bool
+) -> Iterator[tuple[tuple[Tensor, ...], Tensor | None, Tensor]]:
     """The embedding's arguments, each prediction's hidden vector if they are shared, its answer."""
     words, mixing, targets = batch
     rows, columns = np.nonzero(targets)
@@ -61,8 +70,8 @@ def as_tensors(batch: Batch, shared: bool) -> Iterator[tuple[tuple[Tensor, ...],
             yield part[:1], None, part[1]
 
 
-def run_torch(corpus: Corpus, config: Config, ids: int, shared: bool) -> tuple[float, float]:
-    state, batcher = untrained(corpus, config), backend_for(corpus, config).batcher
+def run_torch(corpus: Corpus, state: State, ids: int, shared: bool) -> tuple[float, float]:
+    config, batcher = state.config, backend_for(corpus, state).batcher
     batches = [
         tensors
         for start in range(0, ids, BATCH)
@@ -90,12 +99,13 @@ def run_torch(corpus: Corpus, config: Config, ids: int, shared: bool) -> tuple[f
 
 def compare(model: str, corpus: Corpus, options: argparse.Namespace) -> None:
     config = Config(loss="softmax", threads=options.threads, **MODELS[model])
+    state = replace(train_in_turn(corpus, Config(cbow=config.cbow, epochs=1), 1), config=config)
     programs = {
-        "wordvane": lambda ids: run_wordvane(corpus, config, ids),
-        "PyTorch": lambda ids: run_torch(corpus, config, ids, shared=False),
+        "wordvane": lambda ids: run_wordvane(corpus, state, ids),
+        "PyTorch": lambda ids: run_torch(corpus, state, ids, shared=False),
     }
     if not config.cbow:
-        programs["PyTorch, one softmax a word"] = lambda ids: run_torch(corpus, config, ids, True)
+        programs["PyTorch, one softmax a word"] = lambda ids: run_torch(corpus, state, ids, True)
     runs = defaultdict(list)
     for ids in BATCH, *[min(options.ids, len(corpus.ids))] * options.runs:  # the first warms up
         for name, program in programs.items():
@@ -110,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--ids", type=int, default=50_000, help="words and sentence ends")
+    parser.add_argument("--ids", type=int, default=20_000, help="words and sentence ends")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()

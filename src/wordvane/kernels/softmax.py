@@ -16,7 +16,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 Array: TypeAlias = Any  # of `xp`
 
-_MOST_PUSH = 2.0
+_MOST_PUSH = 2.0  # at 4, text that repeats itself can diverge
+_SAFE_SCORE = 40  # whose exp, summed and scaled, stays well within float32
 
 
 class Batch(NamedTuple):
@@ -45,8 +46,8 @@ class _Scored(NamedTuple):
     """A block, as each hidden vector sees it."""
 
     rows: slice
-    powers: Array  # exp(score - peak)
-    peak: Array
+    powers: Array  # exp(score - shift)
+    shift: Array
     total: Array  # of the powers
     weighted: Array  # the output vectors' sum, weighted by the powers
 
@@ -68,9 +69,9 @@ def step(
 
     # The gradient by a hidden vector is the output vectors that it expects, less the right ones.
     scored = list(each(lambda block: _score(xp, hidden, outputs, block), blocks))
-    peak = xp.amax(xp.stack([block.peak for block in scored]), axis=0)
-    log_total = peak + xp.log(sum(block.total * xp.exp(block.peak - peak) for block in scored))
-    scales = [predictions * xp.exp(block.peak - log_total) for block in scored]
+    shift = xp.amax(xp.stack([block.shift for block in scored]), axis=0)
+    log_total = shift + xp.log(sum(block.total * xp.exp(block.shift - shift) for block in scored))
+    scales = [predictions * xp.exp(block.shift - log_total) for block in scored]
     expected = sum(scale * block.weighted for scale, block in zip(scales, scored, strict=True))
     right, curvature = _split(targets @ _with_curvature(xp, outputs[words]))
     loss = (predictions * log_total).sum() - (hidden * right).sum()
@@ -99,9 +100,12 @@ def step(
 def _score(xp: ModuleType, hidden: Array, outputs: Array, block: Block) -> _Scored:
     powers = xp.matmul(hidden, outputs[block.rows].T, out=block.room[: len(hidden)])
     peak = xp.amax(powers, axis=1, keepdims=True)
-    powers -= peak
+    shift = peak * (abs(peak) > _SAFE_SCORE)
+    if shift.any():
+        powers -= shift
     xp.exp(powers, out=powers)
-    return _Scored(block.rows, powers, peak, _row_sums(powers), powers @ outputs[block.rows])
+    total = powers @ xp.ones_like(powers[0])  # a product is faster than a sum
+    return _Scored(block.rows, powers, shift, total[:, None], powers @ outputs[block.rows])
 
 
 def _with_curvature(xp: ModuleType, rows: Array) -> Array:
@@ -118,7 +122,9 @@ def _split(matrix: Array) -> tuple[Array, Array]:
 
 
 def _shortened(gradient: Array, curvature: Array, rate: float) -> Array:
-    return gradient * (rate / (curvature * (rate / _MOST_PUSH)).clip(min=1))
+    """Turn the gradient into a step, in place."""
+    gradient *= rate / (curvature * (rate / _MOST_PUSH)).clip(min=1)
+    return gradient
 
 
 def _row_sums(matrix: Array) -> Array:

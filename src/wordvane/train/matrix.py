@@ -3,8 +3,9 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -38,7 +39,7 @@ class MatrixBackend:
         self._threads = max(1, min(schedule.threads, words // _SMALLEST_BLOCK))
         count = self._threads * math.ceil(words / self._threads / _LARGEST_BLOCK)
         edges = [words * n // count for n in range(count + 1)]
-        # Fresh memory for every batch's scores would cost a fifth of the time in page faults.
+        # Fresh memory for every batch's scores would have to be paged in every time.
         self._blocks = [
             Block(
                 slice(low, high), np.empty((self.batcher.most_rows(BATCH), high - low), np.float32)
@@ -50,11 +51,12 @@ class MatrixBackend:
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         # Overflow comes only with divergence, which the loop reports.
-        with ThreadPoolExecutor(self._threads, initializer=np.seterr, initargs=("ignore",)) as pool:
+        others = max(1, self._threads - 1)
+        with ThreadPoolExecutor(others, initializer=np.seterr, initargs=("ignore",)) as pool:
             for piece in slices:
                 # BLAS's own threads would sit idle through all that is not a product.
                 with self._libraries.limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
-                    tally = self._train_slice(piece, pool.map if self._threads > 1 else map)
+                    tally = self._train_slice(piece, partial(_shared_map, pool, self._threads))
                 yield tally
 
     def _train_slice(self, piece: Slice, each: Callable[..., Iterable[Any]]) -> Tally:
@@ -72,6 +74,15 @@ class MatrixBackend:
                 tally += Tally(ids, loss, math.ceil(predictions * bits), predictions, words)
                 self._forecast.add(ids, time.perf_counter() - started, piece.done)
         return tally
+
+
+def _shared_map(
+    pool: ThreadPoolExecutor, threads: int, work: Callable[..., Any], *lists: Sequence[Any]
+) -> list[Any]:
+    """Like `map`. The caller takes a share too, as it would be slow to wake from waiting."""
+    share = len(lists[0]) // threads
+    theirs = pool.map(work, *(items[share:] for items in lists))
+    return [*map(work, *(items[:share] for items in lists)), *theirs]
 
 
 class _Forecast:
