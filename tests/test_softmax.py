@@ -148,6 +148,17 @@ def test_locks_pass_on_a_share_of_the_step(corpus_of, topics_text, mode):
     assert not found[:18:3].any()
 
 
+def test_frozen_outputs_stay_as_they_are(corpus_of, topics_text):
+    corpus, config = corpus_of(topics_text), Config(sample=0, loss="softmax")
+    _, whole = one_step(scattered(corpus, config), corpus, 0, 200, 0.05)
+    _, found = one_step(
+        scattered(corpus, replace(config, freeze_output=True)), corpus, 0, 200, 0.05
+    )
+    assert whole[18:].any()
+    assert not found[18:].any()
+    np.testing.assert_array_equal(found[:18], whole[:18])
+
+
 @every_mode
 def test_the_topics_are_learned(corpus_of, topics_text, mode):
     lines = [line.split() for line in topics_text.splitlines()]

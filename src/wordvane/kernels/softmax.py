@@ -33,6 +33,7 @@ class Network(NamedTuple):
     outputs: Array
     tanh: bool
     locks: Array | None  # the share of each step that each word's vector takes
+    frozen_outputs: bool
 
 
 class Block(NamedTuple):
@@ -61,7 +62,7 @@ def step(
     each: Callable[..., Iterable[Any]] = map,
 ) -> float:
     """Step the network in place, and return the batch's summed loss from before the step."""
-    vectors, outputs, tanh, locks = network
+    vectors, outputs, tanh, locks, frozen_outputs = network
     words, mixing, targets = batch
     hidden = vectors[words] if mixing is None else mixing @ vectors[words]
     hidden = xp.tanh(hidden) if tanh else hidden
@@ -87,7 +88,8 @@ def step(
         sums[words[inside] - block.rows.start] += pulls[inside]
         outputs[block.rows] -= _shortened(*_split(sums), rate)
 
-    list(each(step_outputs, scored, scales))
+    if not frozen_outputs:
+        list(each(step_outputs, scored, scales))
 
     errors = (expected - right) * (1 - hidden * hidden) if tanh else expected - right
     if mixing is not None:

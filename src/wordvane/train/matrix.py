@@ -33,25 +33,26 @@ _LONG_SECONDS = 30 * 60
 class MatrixBackend:
     def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
         config, words = state.config, len(state.vocabulary)
-        self._network = Network(state.vectors, state.outputs, bool(config.activation), state.locks)
+        self._network = Network(
+            state.vectors, state.outputs, bool(config.activation), state.locks, config.freeze_output
+        )
         text, model = _make_job(state, corpus).text, (bool(config.cbow), bool(config.cbow_mean))
         self.batcher = Batcher(text, corpus.longest_sentence, state.weights, *model)
         self._threads = max(1, min(schedule.threads, words // _SMALLEST_BLOCK))
         count = self._threads * math.ceil(words / self._threads / _LARGEST_BLOCK)
         edges = [words * n // count for n in range(count + 1)]
         # Fresh memory for every batch's scores would have to be paged in every time.
+        height = self.batcher.most_rows(BATCH)
         self._blocks = [
-            Block(
-                slice(low, high), np.empty((self.batcher.most_rows(BATCH), high - low), np.float32)
-            )
+            Block(slice(low, high), np.empty((height, high - low), np.float32))
             for low, high in pairwise(edges)
         ]
         self._libraries = ThreadpoolController()
         self._forecast = _Forecast(schedule.length * schedule.epochs, words)
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
-        # Overflow comes only with divergence, which the loop reports.
         others = max(1, self._threads - 1)
+        # Overflow comes only with divergence, which the loop reports.
         with ThreadPoolExecutor(others, initializer=np.seterr, initargs=("ignore",)) as pool:
             for piece in slices:
                 # BLAS's own threads would sit idle through all that is not a product.
@@ -66,10 +67,9 @@ class MatrixBackend:
                 ids = min(BATCH, last - start)
                 batch, words = self.batcher.batch(piece.seed, start, start + ids)
                 started, rate = time.perf_counter(), piece.rate + piece.slope * tally.ids
-                predictions = int(batch.targets.sum())
-                loss = (
-                    step(np, self._network, batch, rate, self._blocks, each) if predictions else 0
-                )
+                loss = 0.0
+                if predictions := int(batch.targets.sum()):
+                    loss = step(np, self._network, batch, rate, self._blocks, each)
                 # A choice among the words is worth as many yes-or-no decisions as it has bits.
                 tally += Tally(ids, loss, math.ceil(predictions * bits), predictions, words)
                 self._forecast.add(ids, time.perf_counter() - started, piece.done)
