@@ -5,8 +5,9 @@ import functools
 import numpy as np
 import pytest
 
-from conftest import train
+from conftest import train, vectors_of
 from in_turn import train_in_turn
+from wordvane import search
 from wordvane.train.config import Config
 from wordvane.train.hot import choose_hot_rows
 from wordvane.train.pipeline import make_schedule
@@ -30,12 +31,16 @@ MODES = {
 }
 
 
-def purity(state):
+def purity_of(wv):
     """The share of each word's seven nearest listed words in its own group. Chance is 0.11."""
-    rows = [state.vocabulary.words.index(word) for group in GROUPS for word in group.split()]
-    unit = state.vectors[rows] / np.linalg.norm(state.vectors[rows], axis=1, keepdims=True)
+    words = " ".join(GROUPS).split()
+    unit = search.unit(wv.embedding_matrix(words, "random"))
     nearest = np.argsort(-unit @ unit.T)[:, 1:8]
-    return np.mean(nearest // 8 == np.arange(len(rows))[:, None] // 8)
+    return np.mean(nearest // 8 == np.arange(len(words))[:, None] // 8)
+
+
+def purity(state):
+    return purity_of(vectors_of(state.vocabulary.words, state.vectors))
 
 
 @pytest.fixture(scope="module")

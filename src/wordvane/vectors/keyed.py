@@ -221,7 +221,7 @@ class KeyedVectors(Queries, OlderVectors):
     def from_stored(cls, stored: Stored) -> Self:
         if stored.kind not in ("Word2Vec", "KeyedVectors"):
             raise InputError(
-                f"the file holds {stored.kind!r:.40}, and no vectors; open it with that class's load"
+                f"the file holds {stored.kind!r:.40}, not vectors; open it with that class's load"
             )
         loaded = cls(stored.arrays["vectors"].shape[1])
         loaded.index_to_key, loaded.vectors = stored.facts["keys"], stored.arrays["vectors"]
