@@ -66,8 +66,7 @@ class Run:
         if from_model is not None:
             self.model = _continued(from_model, given)
         else:
-            slow = given.get("loss") == "softmax" or given.get("activation")
-            self.model = Word2Vec(**{"workers": None, "sg": int(not slow)} | given)
+            self.model = Word2Vec(**{"workers": None, "sg": 1} | given)
             if init is not None:
                 self.model.wv = _published(init, given.get("vector_size"))
                 self.model.vector_size = self.model.wv.vector_size
