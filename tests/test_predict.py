@@ -34,8 +34,8 @@ def test_the_likeliest_words_are_on_the_contexts_topic(sentences, loss, sg):
 
 def test_a_leafs_chance_is_the_product_along_its_path(sentences):
     model = Word2Vec(sentences, loss="hs", **SETTINGS)
-    with model._trained_state() as state:
-        (starts, turns), weights = state.tree.paths, state.weights.astype(np.float64)
+    state = model._trained_state()
+    (starts, turns), weights = state.tree.paths, state.weights.astype(np.float64)
     products = []
     for path in np.split(turns.astype(int), starts[1:-1]):
         example = reference.Example([0, 3], state.first_node + path // 2, 1 - 2 * (path % 2))
