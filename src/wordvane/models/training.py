@@ -76,11 +76,11 @@ class Run:
         """Call it when the model's vocabulary is prepared."""
         model = self.model
         self._choose()
-        model.prepare_weights()
         shares = model.wv.vectors_lockf = np.resize(model.wv.vectors_lockf, len(model.wv))
         held = np.where(np.arange(len(shares)) < self._old_words, 0, shares)
         if self._freeze:
             model.wv.vectors_lockf = held
+        model.prepare_weights()
         model.train(callbacks=callbacks)
         model.wv.vectors_lockf = shares
 
@@ -120,7 +120,8 @@ def _continued(source: Any, given: dict[str, Any]) -> Word2Vec:
     segment = model.segment
     for setting, value in ({"workers": None} | _FOR_ONE_RUN | given).items():
         setattr(model, setting, value)
-    after = model.config()
+    postprocess, model.postprocess = model.postprocess, None  # its own complaint would mislead
+    after, model.postprocess = model.config(), postprocess
     clashes = [s for s in _STRUCTURE if getattr(before, s) != getattr(after, s)]
     clashes += [s for s in _SPELLING if getattr(model, s) != spelling[s]]
     clashes += ["loss"] * ((before.loss == "softmax") != (after.loss == "softmax"))
