@@ -27,8 +27,9 @@ TURN = 100  # ids
 class InTurnBackend(CpuBackend):
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         queue = iter(slices)
-        for turns in itertools.zip_longest(*(_turns(worker, queue) for worker in self.workers)):
-            yield sum(filter(None, turns), Tally())
+        with self.composing():
+            for turns in itertools.zip_longest(*(_turns(worker, queue) for worker in self.workers)):
+                yield sum(filter(None, turns), Tally())
 
 
 def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:

@@ -2,10 +2,12 @@
 
 import contextlib
 import io
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 from wcwidth import wcswidth
@@ -15,6 +17,8 @@ from wordvane.corpus.vocabulary import END_WORD, Key
 from wordvane.errors import UnknownWordError
 from wordvane.models import KeyedVectors
 
+logger = logging.getLogger(__name__)
+
 # From the words typed to the positive and the negative ones.
 Question = Callable[[Sequence[str]], tuple[Sequence[str], Sequence[str]]]
 
@@ -23,6 +27,7 @@ def answer(path: Path, words: Sequence[str], question: Question, prompt: str, to
     """Answer the question about `words` or, if there are none, about each line of the input."""
     asked = question(words) if words else None
     vectors = KeyedVectors.load(path, mmap="r")
+    vectors.infers = False  # a word with no known n-gram is an error here, and not zeros
     if asked:
         _print_nearest(vectors, *asked, top)
         return
@@ -57,16 +62,25 @@ def _lines(prompt: str) -> Iterator[list[str]]:
 
 def typed_key(vectors: KeyedVectors, word: str) -> Key:
     """The key that a typed word stands for, which in a model of items may be an integer."""
-    is_integer = (
-        word not in vectors and re.fullmatch(r"-?[0-9]{1,30}", word) and int(word) in vectors
-    )
+    known = vectors.key_to_index
+    is_integer = word not in known and re.fullmatch(r"-?[0-9]{1,30}", word) and int(word) in known
     return int(word) if is_integer else word
+
+
+def _term(vectors: KeyedVectors, word: str) -> Any:
+    """A typed word's key or, if it is unknown and there are n-grams, its direction."""
+    key = typed_key(vectors, word)
+    if key in vectors.key_to_index or not vectors.ngrams:
+        return key
+    direction = vectors.get_vector(key, norm=True, infer=True)
+    logger.warning("%r is not in the vocabulary, so its vector is made from its n-grams", word)
+    return direction
 
 
 def _print_nearest(
     vectors: KeyedVectors, positive: Sequence[str], negative: Sequence[str], top: int
 ) -> None:
-    plus, minus = ([typed_key(vectors, word) for word in side] for side in (positive, negative))
+    plus, minus = ([_term(vectors, word) for word in side] for side in (positive, negative))
     nearest = [
         (word, cosine)
         for word, cosine in vectors.most_similar(plus, minus, top + 1)

@@ -21,7 +21,13 @@ _ARRAYS = {
     "rare.fingerprints": ("u", "*"),
     "rare.counts": ("i", "*"),
     "attribute.count": ("iuf", "w"),
+    "ngrams.vectors": ("f", "*s"),
+    "ngrams.fingerprints": ("u", "*"),
+    "ngrams.rows": ("i", "*"),
+    "ngrams.lengths": ("i", "**"),
+    "checkpoint.own": ("f", "ws"),
 }
+_NGRAMS = "ngrams.vectors", "ngrams.fingerprints", "ngrams.rows", "ngrams.lengths"
 
 
 def read_any(source: Source, options: Options, mmap_mode: str | None = None) -> Stored:
@@ -63,9 +69,21 @@ def _fault(stored: Stored) -> str | None:
         isinstance(items, list) and len(items) == len(keys) for items in attributes.values()
     ):
         return "an attribute has the wrong length"
-    for group in ("nodes", "tree.nodes", "tree.words"), ("rare.fingerprints", "rare.counts"):
+    for group in (
+        ("nodes", "tree.nodes", "tree.words"),
+        ("rare.fingerprints", "rare.counts"),
+        _NGRAMS,
+    ):
         if 0 < len(arrays.keys() & set(group)) < len(group):
             return f"it lacks one of {', '.join(group)}"
     if len(arrays.get("rare.counts", ())) != len(arrays.get("rare.fingerprints", ())):
         return "its rare words and their counts differ in number"
+    return _ngrams_fault(*(arrays[name] for name in _NGRAMS)) if _NGRAMS[0] in arrays else None
+
+
+def _ngrams_fault(vectors: Any, fingerprints: Any, rows: Any, lengths: Any) -> str | None:
+    if len(fingerprints) != len(rows) or ((rows < 0) | (rows >= len(vectors))).any():
+        return "its n-grams and their rows disagree"
+    if (fingerprints[1:] <= fingerprints[:-1]).any() or lengths.shape != (2, 2):
+        return "its n-grams are out of order"
     return None

@@ -17,7 +17,7 @@ from wordvane.errors import ArgumentError, InputError, OutputError
 from wordvane.files import Target, is_plain_file, replacing, scratch_space, writing
 from wordvane.reading import Input
 
-FORMAT = 1
+FORMAT = 2  # 1 is the same without n-grams, and is written where there are none
 _DTYPES = {"BOOL": "?"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)
 }
@@ -45,7 +45,8 @@ def write_model(target: Target, stored: Stored) -> None:
     # The library writes a strided array wrongly, and limits the header, so the facts go outside it.
     arrays = {name: np.ascontiguousarray(array) for name, array in stored.arrays.items()}
     arrays["facts"] = np.frombuffer(facts.encode("utf-8", "surrogatepass"), np.uint8)
-    header = {"wordvane_format": str(FORMAT), "wordvane_version": __version__, "kind": stored.kind}
+    version = FORMAT if "ngrams.vectors" in arrays else 1
+    header = {"wordvane_format": str(version), "wordvane_version": __version__, "kind": stored.kind}
     if isinstance(target, str | os.PathLike) and is_plain_file(Path(target)):
         with replacing(Path(target).expanduser()) as draft:
             try:

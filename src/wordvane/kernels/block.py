@@ -42,9 +42,10 @@ class Block(NamedTuple):
     signs: NDArray[np.float32]  # laid out like `gradients`
     sums: NDArray[np.float32]  # lane by lane, the loss and the number of decisions
     zero: NDArray[np.float32]  # one row, never written; its length is the width of every loop
+    trains_outputs: bool  # or else the tiles are only read
 
     @classmethod
-    def allocate(cls, pairs: int, width: int) -> "Block":
+    def allocate(cls, pairs: int, width: int, trains_outputs: bool) -> "Block":
         gradients, signs = simd.aligned_zeros(pairs + 1, HALF), simd.aligned_zeros(pairs + 1, HALF)
         return cls(
             np.zeros(pairs + 1, np.int64),
@@ -52,6 +53,7 @@ class Block(NamedTuple):
             signs,
             simd.aligned_zeros(2, LINE),
             simd.aligned_zeros(1, width),
+            trains_outputs,
         )
 
 
@@ -126,7 +128,8 @@ def update_inputs_and_tile(
             x = load(row, column)
             steps = fma(g, x, steps)
             store(row, column, simd.weighted_sum(g, outputs, x))
-        simd.add_to(tile, column, 1.0, steps)
+        if block.trains_outputs:
+            simd.add_to(tile, column, 1.0, steps)
         column = next_column(column)
 
 
@@ -139,6 +142,9 @@ def update_tile(
     column = 0
     while column < block.zero.shape[1]:
         simd.prefetch(upcoming, column)
-        outputs = simd.add_to(tile, column, g, load(hidden, column))
+        if block.trains_outputs:
+            outputs = simd.add_to(tile, column, g, load(hidden, column))
+        else:
+            outputs = load(tile, column)
         store(error[1], column, simd.weighted_sum(g, outputs, load(error[0], column)))
         column = next_column(column)

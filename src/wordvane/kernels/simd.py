@@ -350,3 +350,11 @@ def prefetch_row(row: Row, width: int) -> None:
     while column < width:
         prefetch(row, column)
         column = next_column(column)
+
+
+@inline
+def add_row(row: Row, factor: float, source: Row, width: int) -> None:
+    column = 0
+    while column < width:
+        add_to(row, column, factor, load(source, column))
+        column = next_column(column)

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from wordvane.jit import kernel
 from wordvane.kernels.block import TILE, Block
 from wordvane.kernels.cbow import Contexts, train_cbow
-from wordvane.kernels.locks import Locks, pass_on, stand_in
 from wordvane.kernels.outputs import Batch, Hierarchical, NegativeSampling, choose_outputs
 from wordvane.kernels.rows import Rows, merge_due
 from wordvane.kernels.simd import LANES, LINE, aligned_zeros, round_up
 from wordvane.kernels.skipgram import WIDEST, train_skip_gram, widest_step
+from wordvane.kernels.stand_ins import StandIns, pass_on, stand_in
 from wordvane.kernels.windows import STRETCH, Kept, Text, count_words, list_examples, subsample
 
 GROUP = 16  # examples in one tick of the clock that merges hot rows; CBOW steps them together
@@ -27,6 +27,7 @@ class Job(NamedTuple):
     text: Text
     tree: Hierarchical
     sampling: NegativeSampling
+    trains_outputs: bool
     cancelled: NDArray[np.bool_]  # one flag, which ends every sweep at its next tick
 
 
@@ -50,7 +51,7 @@ def allocate_scratch(
     batch = Batch.allocate(most_tiles, job.sampling.fresh, width)
     words = len(kept.words)
     contexts = Contexts.allocate(averaged, GROUP, most_tiles, words, width) if cbow else None
-    block = Block.allocate(WIDEST * most_tiles, width)
+    block = Block.allocate(WIDEST * most_tiles, width, job.trains_outputs)
     clock, totals = aligned_zeros(2, LINE)  # each on a cache line of its own
     scratch = Scratch(kept, batch, block, clock.view(np.int64)[:2], totals.view(np.float64)[:4])
     return scratch, contexts
@@ -62,7 +63,7 @@ def sweep(
     rows: Rows,
     scratch: Scratch,
     contexts: Contexts | None,
-    locks: Locks | None,
+    stand_ins: StandIns | None,
     ranges: NDArray[np.int64],
     rate: float,
     slope: float,
@@ -78,8 +79,8 @@ def sweep(
             stop = min(start + STRETCH, ranges[passage, 1])
             centre, last, length = subsample(job.text, seed, start, stop, kept, rows)
             totals[_WORDS] += count_words(kept, centre, last)
-            if locks is not None:
-                stand_in(locks, kept, length)
+            if stand_ins is not None:
+                standing = stand_in(stand_ins, kept, length, rows)
             widest = widest_step(rate, len(job.text.keep)) if contexts is None else len(kept.words)
             cursor = centre, 0, 0, -1
             while cursor[0] < last:
@@ -103,6 +104,6 @@ def sweep(
                     totals[_LOSS] += block.sums[0, lane]
                     totals[_DECISIONS] += block.sums[1, lane]
                     block.sums[0, lane] = block.sums[1, lane] = 0
-            if locks is not None:
-                pass_on(locks, kept, length, rows)
+            if stand_ins is not None:
+                pass_on(stand_ins, standing, rate)
             rate += slope * (stop - start)

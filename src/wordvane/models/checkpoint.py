@@ -67,6 +67,9 @@ class Checkpoint:
             for name in "vectors", "nodes", "outputs":
                 if len(rows := getattr(self._state, name)):
                     rows[:] = stored.arrays[name]
+            if subwords := self._state.subwords:
+                subwords.ngrams.vectors[:] = stored.arrays["ngrams.vectors"]
+                subwords.own[:] = stored.arrays["checkpoint.own"]
             self._state.loss_history[:] = stored.arrays["loss_history"].tolist()
         except InputError:
             raise
@@ -82,6 +85,8 @@ class Checkpoint:
         stored = self._model.to_stored()
         where = [*position[:3], astuple(position.tally), astuple(position.total)]
         stored.facts["checkpoint"] = {"run": self._run, "position": where}
+        if subwords := self._state.subwords:  # working them out again would round them otherwise
+            stored.arrays["checkpoint.own"] = subwords.own
         write_model(self._path, stored)
         self._saved_at = time.monotonic()
         if self._caught is not None:

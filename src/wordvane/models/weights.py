@@ -68,7 +68,8 @@ class Weights:
             raise InputError("a word's count is negative; correct it")
         state, same_keys = self._state, wv.index_to_key == self.keys
         outputs_from = None  # their old rows, if those have changed
-        if state and same_keys and _layout(state.config) == _layout(config):
+        ngrams = state.subwords.ngrams if state and state.subwords else None
+        if state and same_keys and _layout(state.config) == _layout(config) and wv.ngrams is ngrams:
             state = replace(
                 state, config=config, vocabulary=Vocabulary(self.keys, vocabulary.counts)
             )
@@ -96,7 +97,9 @@ class Weights:
         elif not same_keys:
             self.nodes = self.tree = None
         self._state, self.keys, self.outputs_assigned = state, state.vocabulary.words, False
-        return replace(state, locks=locks)
+        wv.ngrams = state.subwords.ngrams if state.subwords else None
+        # The copy has no own rows, so each run works them out from the vectors alone.
+        return replace(state, locks=locks, subwords=state.subwords and replace(state.subwords))
 
     def unpack(self, copy: bool = True) -> None:
         """An array that someone still holds gets the new values, and is the model's again."""
@@ -128,7 +131,9 @@ class Weights:
             tree = huffman_tree(counts, first_seen)
             if self.tree:
                 self.tree = self.nodes = None
-        return State.untrained(config, Vocabulary(keys, counts), tree), sources
+        if config.subwords and wv.ngrams:
+            _check("wv.ngrams", wv.ngrams.vectors, wv.rows[:0], len(wv.ngrams.vectors))
+        return State.untrained(config, Vocabulary(keys, counts), tree, wv.ngrams), sources
 
     def _move(self, owner: Any, name: str, view: NDArray[Any], sources: Any) -> None:
         array = getattr(owner, name)
@@ -140,8 +145,9 @@ class Weights:
         setattr(owner, name, view)
 
 
-def _layout(config: Config) -> tuple[int, bool, bool]:
-    return config.size, bool(config.hs), config.has_outputs
+def _layout(config: Config) -> tuple[int | None, ...]:
+    ngrams = config.subwords, config.min_n, config.max_n, config.bucket
+    return config.size, config.hs, config.has_outputs, *ngrams
 
 
 def _is_view(array: NDArray[Any], view: NDArray[Any]) -> bool:

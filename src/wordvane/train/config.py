@@ -85,6 +85,7 @@ class Config:
         if not 0 < self.start_rate < math.inf:
             raise SettingError(f"`alpha` must be a positive number such as 0.025, not {self.alpha}")
         self._settle_loss()
+        self._check_subwords()
         if not self.hs and not self.has_outputs:
             raise SettingError(
                 "with `hs` 0 and `negative` 0 there is nothing to learn; "
@@ -104,6 +105,17 @@ class Config:
             negative = self.negative if loss == "ns" else 0
             for name, value in {"loss": loss, "hs": loss == "hs", "negative": negative}.items():
                 object.__setattr__(self, name, value)
+
+    def _check_subwords(self) -> None:
+        if self.subwords and self.loss == "softmax":
+            raise SettingError(
+                "`subwords` does not work with the full softmax; give `loss` ns or hs"
+            )
+        if self.min_n and self.max_n and self.min_n > self.max_n:
+            raise SettingError(f"`min_n` {self.min_n} is above `max_n` {self.max_n}; lower it")
+        for name in () if self.subwords else ("min_n", "max_n", "bucket"):
+            if getattr(self, name) is not None:
+                raise SettingError(f"`{name}` is about n-grams, which are off; give `subwords` too")
 
     @property
     def has_outputs(self) -> bool:

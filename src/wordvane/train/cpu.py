@@ -1,19 +1,21 @@
 """The CPU backend: threads that sweep slices of the corpus over one shared matrix."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.corpus import sampling
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.cbow import Contexts
-from wordvane.kernels.locks import Locks
 from wordvane.kernels.outputs import Hierarchical, NegativeSampling
 from wordvane.kernels.rows import HotRows, Rows
+from wordvane.kernels.stand_ins import Makeup, StandIns, reconcile
 from wordvane.kernels.sweep import Job, Scratch, allocate_scratch, sweep
-from wordvane.kernels.windows import Text
+from wordvane.kernels.windows import STRETCH, Text
 from wordvane.parallel import map_in_order
 from wordvane.train.backend import Tally
 from wordvane.train.hot import choose_hot_rows, warm_up_ids
@@ -25,18 +27,19 @@ _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sente
 
 class CpuBackend:
     def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
-        self._job = _make_job(state, corpus)
+        self._state, self._job = state, _make_job(state, corpus)
         hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
         no_copies = Rows.allocate(state.weights, HotRows.none(len(state.weights)))
         config = state.config
         shape = bool(config.cbow), bool(config.cbow_mean), corpus.longest_sentence, config.size
         self.workers: list[Worker] = []
+        self._makeup, crowds = _make_up(state, schedule.threads)
         for _ in range(schedule.threads):
             scratch, contexts = allocate_scratch(self._job, *shape)
-            locks = None if state.locks is None else Locks.allocate(state.locks, scratch.kept)
+            stand_ins = self._makeup and StandIns.allocate(self._makeup, crowds, scratch.kept)
             rows = Rows.allocate(state.weights, hot)
             self.workers.append(
-                Worker(self._job, scratch, contexts, locks, rows, no_copies, warm_up)
+                Worker(self._job, scratch, contexts, stand_ins, rows, no_copies, warm_up)
             )
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
@@ -51,9 +54,24 @@ class CpuBackend:
             finally:
                 idle.put(worker)
 
-        return map_in_order(
-            train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True)
-        )
+        with self.composing():
+            yield from map_in_order(
+                train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True)
+            )
+
+    @contextmanager
+    def composing(self) -> Iterator[None]:
+        """Outside this, the words' vectors are whole, and may be read and changed."""
+        self._reconcile(keep_vectors=True)
+        try:
+            yield
+        finally:
+            self._reconcile(keep_vectors=False)
+
+    def _reconcile(self, keep_vectors: bool) -> None:
+        if self._state.subwords and self._makeup:
+            weights = self._state.weights
+            reconcile(self._makeup, weights, np.zeros_like(weights[:1]), keep_vectors)
 
 
 class Worker(NamedTuple):
@@ -62,7 +80,7 @@ class Worker(NamedTuple):
     job: Job
     scratch: Scratch
     contexts: Contexts | None
-    locks: Locks | None
+    stand_ins: StandIns | None
     rows: Rows
     warm_up_rows: Rows
     warm_up_ids: int
@@ -86,9 +104,22 @@ class Worker(NamedTuple):
     def advance(self, rows: Rows, piece: Slice) -> Tally:
         self.scratch.totals.fill(0)
         ranges, rate, slope, seed, _ = piece
-        sweep(self.job, rows, self.scratch, self.contexts, self.locks, ranges, rate, slope, seed)
+        sweep(
+            self.job, rows, self.scratch, self.contexts, self.stand_ins, ranges, rate, slope, seed
+        )
         loss, *counts = self.scratch.totals.tolist()
         return Tally(count_ids(ranges), loss, *map(round, counts))
+
+
+def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int32]]:
+    """With each row's expected uses in a stretch by all threads but one."""
+    crowds = np.zeros(len(state.weights), np.int32)
+    if not state.subwords:
+        return None if state.locks is None else Makeup.plain(state.locks), crowds
+    counts = state.vocabulary.counts
+    kept = counts * sampling.keep_probabilities(counts, state.config.sample) / counts.sum()
+    crowds[state.subwords.first_row :] = state.subwords.uses(kept * STRETCH * (threads - 1))
+    return state.subwords.makeup(state.config, state.locks), crowds
 
 
 def _make_job(state: State, corpus: Corpus) -> Job:
@@ -108,5 +139,6 @@ def _make_job(state: State, corpus: Corpus) -> Job:
         Text(corpus.ids, keep, window, radii=window if config.shrink_windows else 1),
         Hierarchical(state.first_node, starts, turns),
         NegativeSampling.of(state.first_output, noise, config.negative),
+        trains_outputs=not config.freeze_output,
         cancelled=np.zeros(1, np.bool_),
     )

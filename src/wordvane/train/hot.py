@@ -56,9 +56,12 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
 
 def _uses_per_example(state: State, centres: NDArray[np.float64]) -> NDArray[np.float64]:
     """The expected uses of each row, given each word's chance of being the centre."""
-    uses, counts = [centres], state.vocabulary.counts
+    counts = state.vocabulary.counts
+    inputs, outputs = centres * (state.subwords is None), [centres[:0]]
     if tree := state.tree:
-        uses.append(np.append(tree.node_counts(counts), 0) / counts.sum())
+        outputs.append(np.append(tree.node_counts(counts), 0) / counts.sum())
     if negative := state.config.negative:
-        uses.append(centres + negative * noise_probabilities(counts, state.config.ns_exponent))
-    return np.concatenate(uses)
+        outputs.append(centres + negative * noise_probabilities(counts, state.config.ns_exponent))
+    written = np.concatenate(outputs) * (not state.config.freeze_output)  # reading needs no copies
+    parts = state.subwords.uses(centres) if state.subwords else centres[:0]
+    return np.concatenate([inputs, written, parts])

@@ -11,6 +11,8 @@ from wordvane.errors import SettingError
 from wordvane.kernels.simd import LINE, aligned_zeros, round_up
 from wordvane.machine import usable_memory, usable_threads
 from wordvane.train.config import Config
+from wordvane.train.subwords import Subwords
+from wordvane.vectors.ngrams import NGrams, choose_lengths, tabulate
 
 _VALUES_PER_DRAW = 1 << 18
 _WORKING_ROWS = 48  # that a thread needs besides the weights; they matter only at enormous sizes
@@ -21,7 +23,7 @@ class State:
     """One matrix holds every trained row, padded with zeros to whole cache lines.
 
     First come the words' input vectors, then the tree's nodes if there is a tree, then the words'
-    output vectors under negative sampling or the full softmax.
+    output vectors under negative sampling or the full softmax, and last the rows of `subwords`.
     """
 
     config: Config
@@ -31,13 +33,26 @@ class State:
     locks: NDArray[np.float32] | None = None  # the share of each step that each word's vector takes
     loss_history: list[float] = field(default_factory=list)  # each epoch's mean loss per prediction
     fresh: bool = True  # no earlier run has trained these weights
+    subwords: Subwords | None = None
 
     @classmethod
-    def untrained(cls, config: Config, vocabulary: Vocabulary, tree: Tree | None) -> "State":
+    def untrained(
+        cls, config: Config, vocabulary: Vocabulary, tree: Tree | None, known: NGrams | None = None
+    ) -> "State":
+        """The n-grams that are `known` keep their vectors, and the others start at zero."""
         words = len(vocabulary)
-        rows = words + _node_rows(tree) + words * config.has_outputs
+        rows = first_own = words + _node_rows(tree) + words * config.has_outputs
+        if config.subwords:
+            lengths = choose_lengths(config.min_n, config.max_n)
+            ngrams, recipes = tabulate(vocabulary.words, lengths, config.bucket, known)
+            rows += words + len(ngrams.vectors)
         _check_memory(rows + _WORKING_ROWS * usable_threads(config.threads), config.size, words)
         state = cls(config, vocabulary, tree, aligned_zeros(rows, round_up(config.size, LINE)))
+        if config.subwords:
+            own, ngrams.vectors = np.split(state.weights[first_own:, : config.size], [words])
+            state.subwords = Subwords(ngrams, recipes, first_own, own)
+            if known:
+                ngrams.take_vectors(known)
         random = np.random.default_rng([config.seed, 0])
         _scatter(state.vectors, 1 / config.size, random)
         # Starting these at zero, as other tools do, wastes the first part of a run on growing them.
@@ -54,7 +69,8 @@ class State:
 
     @property
     def outputs(self) -> NDArray[np.float32]:
-        return self.weights[self.first_output :, : self.config.size]
+        end = self.subwords.first_row if self.subwords else None
+        return self.weights[self.first_output : end, : self.config.size]
 
     @property
     def first_node(self) -> int:

@@ -23,6 +23,7 @@ from wordvane.formats.vectors import Options
 from wordvane.formats.words import writable_words
 from wordvane.older import OlderVectors
 from wordvane.reading import Source, name_of
+from wordvane.vectors.ngrams import NGrams
 from wordvane.vectors.queries import Queries
 from wordvane.vectors.store import as_list
 
@@ -142,10 +143,11 @@ class KeyedVectors(Queries, OlderVectors):
                 f"{name_of(fname)} has vectors of size {other.vector_size}, not "
                 f"{self.vector_size}; set `vector_size` to match"
             )
-        shared = [key for key in self if key in other or str(key) in other]
+        known = other.key_to_index
+        shared = [key for key in self if key in known or str(key) in known]
         if not shared:
             raise InputError(f"{name_of(fname)} has none of the vocabulary's {len(self)} words")
-        self[shared] = other[[key if key in other else str(key) for key in shared]]
+        self[shared] = other[[key if key in known else str(key) for key in shared]]
         self.vectors_lockf = np.resize(self.vectors_lockf, len(self))
         self.vectors_lockf[[self.key_to_index[key] for key in shared]] = lockf
         logger.info("Took %d of %d vectors from %s", len(shared), len(self), name_of(fname))
@@ -215,6 +217,10 @@ class KeyedVectors(Queries, OlderVectors):
             arrays["locks"] = locks[used]
         keys = as_keys(self.index_to_key[used])
         facts = {"keys": keys, "counted": self.counted, "attributes": attributes}
+        if self.ngrams:
+            arrays |= self.ngrams.arrays()
+        if self.infers:
+            facts["infers"] = True
         return Stored("", "KeyedVectors", arrays, facts)
 
     @classmethod
@@ -233,4 +239,6 @@ class KeyedVectors(Queries, OlderVectors):
             loaded.expandos[name] = np.fromiter(items, object, len(items))
         if "locks" in stored.arrays:
             loaded.vectors_lockf = stored.arrays["locks"]
+        loaded.ngrams = NGrams.from_arrays(stored.arrays)
+        loaded.infers |= bool(stored.facts.get("infers"))
         return loaded

@@ -139,6 +139,8 @@ class Queries(Store):
 
     def similarity(self, w1: Key, w2: Key) -> np.float32:
         """The cosine of two keys' vectors."""
+        if self.infers:
+            return _cosine(self.get_vector(w1), self.get_vector(w2))
         rows = self.matrix()
         return _cosine(rows[self.get_index(w1)], rows[self.get_index(w2)])
 
@@ -213,8 +215,10 @@ class Queries(Store):
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is."""
-        cosines, own = self.most_similar([key1], topn=None), self.get_index(key1)
-        rows = np.flatnonzero(cosines > cosines[self.get_index(key2)]).tolist()
+        cosines, own = self.most_similar([key1], topn=None), self.get_index(key1, -1)
+        other = self.get_index(key2, -1)
+        limit = cosines[other] if other >= 0 else self.similarity(key1, key2)
+        rows = np.flatnonzero(cosines > limit).tolist()
         return [self.index_to_key[row] for row in rows if row != own and key1 != key2]
 
     def rank(self, key1: Key, key2: Key) -> int:
@@ -243,7 +247,10 @@ class Queries(Store):
         return float(emd2(*(np.array([*bag.values()]) / bag.total() for bag in bags), costs))
 
     def _known(self, terms: list[Any], ignore_missing: bool | None) -> list[int]:
-        usable = [isinstance(term, np.ndarray) or self.has_index_for(term) for term in terms]
+        usable = [
+            isinstance(term, np.ndarray) or self.has_index_for(term) or term in self
+            for term in terms
+        ]
         if not all(usable) and not ignore_missing:
             error = self.unknown(terms[usable.index(False)])
             if ignore_missing is not None or not any(usable):
@@ -277,7 +284,7 @@ class Queries(Store):
             vector = self._vector(term, True)
             total += vector if weight == 1 else weight * vector
             if not isinstance(term, np.ndarray):
-                given.add(self.get_index(term))
+                given.add(self.get_index(term, -1))
         return _Query(search.unit(total), given)
 
     def _scope(self, first: Any, among: Any, start: int = 0, stop: int | None = None) -> _Scope:

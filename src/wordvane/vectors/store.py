@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from wordvane import search
 from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys, index_of
 from wordvane.errors import ArgumentError, InputError, SettingError, UnknownWordError
+from wordvane.vectors.ngrams import NGrams
 from wordvane.vectors.spelling import Speller
 
 logger = logging.getLogger(__name__)
@@ -22,11 +23,14 @@ KEY_TYPES = (str, int, np.integer)
 class Store:
     """Keys and arrays may be assigned one after another, and must agree by their next use."""
 
+    infers = False  # whether an unknown word gets a vector without asking, as in `FastText`
+
     def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
         """`count` rows are set aside, for `add_vector` to fill."""
         self.rows: NDArray[Any] = np.zeros((count, vector_size), dtype)  # may be strided
         self.key_to_index: dict[Key, int] = {}
         self.expandos: dict[str, NDArray[Any]] = {}
+        self.ngrams: NGrams | None = None  # if trained with subwords
         self.counted = True  # or else the counts are only ranks, which training must not use
         self._keys: list[Any] = [None] * count
         self._locks: NDArray[np.float32] | None = None
@@ -95,13 +99,17 @@ class Store:
         return iter(self._keys)
 
     def __contains__(self, key: object) -> bool:
-        return key in self.key_to_index
+        """Whether the key has a vector, which if `infers` is so for any string."""
+        return key in self.key_to_index or self._is_inferred(key)
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> NDArray[Any]:
         """A key's vector, or a matrix of the vectors of several."""
         if isinstance(keys, KEY_TYPES) or not isinstance(keys, Iterable):
             return self.get_vector(keys)
-        return self.matrix()[[self.get_index(key) for key in keys]]
+        listed = list(keys)
+        if self.infers and listed:
+            return np.stack([self.get_vector(key) for key in listed])
+        return self.matrix()[[self.get_index(key) for key in listed]]
 
     def __setitem__(self, keys: Key | Sequence[Key], weights: ArrayLike) -> None:
         self.add_vectors(keys, weights, replace=True)
@@ -120,9 +128,12 @@ class Store:
     def has_index_for(self, key: Key) -> bool:
         return self.get_index(key, -1) >= 0
 
-    def get_vector(self, key: Key, norm: bool = False) -> NDArray[Any]:
-        """A read-only vector, at unit length if `norm`."""
-        vector = self.matrix()[self.get_index(key)]
+    def get_vector(self, key: Key, norm: bool = False, *, infer: bool = False) -> NDArray[Any]:
+        """A read-only vector, at unit length if `norm`. With `infer`, also of an unknown word."""
+        if (infer or self.infers) and not self.has_index_for(key):
+            vector = self._infer(key)
+        else:
+            vector = self.matrix()[self.get_index(key)]
         if norm:
             vector = search.unit(vector)
         vector.setflags(False)
@@ -144,10 +155,10 @@ class Store:
             return len(self._keys)
         return len(self.key_to_index)
 
-    def unknown(self, key: object) -> UnknownWordError:
+    def unknown(self, key: object, more: str = "") -> UnknownWordError:
         key = key.item() if isinstance(key, np.generic) else key
         advise = functools.partial(self._advice, key)
-        return UnknownWordError(f"{key!r} is not in the vocabulary", advise)
+        return UnknownWordError(f"{key!r} is not in the vocabulary{more}", advise)
 
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
         """Add or replace one vector, and return its row."""
@@ -171,8 +182,10 @@ class Store:
                 f"expected {len(listed)} vectors of size {self.vector_size}, not an array of shape "
                 f"{values.shape}"
             )
-        places = {key: at for at, key in enumerate(listed) if replace or key not in self}
-        new, first = [key for key in places if key not in self], self.next_index
+        places = {
+            key: at for at, key in enumerate(listed) if replace or key not in self.key_to_index
+        }
+        new, first = [key for key in places if key not in self.key_to_index], self.next_index
         if (short := first + len(new) - len(self.matrix())) > 0:
             self.rows = np.concatenate(
                 [self.rows, np.zeros((short, self.vector_size), self.rows.dtype)]
@@ -241,8 +254,11 @@ class Store:
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> Self:
-        """Like `subset`, but unknown keys are left out."""
-        part = self.subset([key for key in as_list(keys) if key in self])
+        """Like `subset`, but keys that have no vector are left out."""
+        keys = [key for key in dict.fromkeys(as_list(keys)) if key in self]
+        part = self.subset([key for key in keys if key in self.key_to_index])
+        if allow_inference and len(part) < len(keys):
+            part.index_to_key, part.vectors = keys, self[keys]
         if not copy_vecattrs:
             part.expandos, part.counted = {"count": np.arange(len(part), 0, -1)}, False
         return part
@@ -302,6 +318,21 @@ class Store:
     def unit_normalize_all(self) -> None:
         """Scale every vector to length 1, for good."""
         self.vectors = search.unit(self.rows).astype(self.rows.dtype, copy=False)
+
+    def _is_inferred(self, key: object) -> bool:
+        return self.infers and self.ngrams is not None and isinstance(key, str)
+
+    def _infer(self, key: Key) -> NDArray[Any]:
+        """An unknown word's vector. Nothing else reads the n-grams for a query."""
+        vector = self.ngrams.mean(key) if self.ngrams else None
+        if vector is not None:
+            return vector
+        if self._is_inferred(key):
+            logger.warning("No n-gram of %.40r is known, so its vector is zero", key)
+            return np.zeros(self.vector_size, np.float32)
+        if not self.ngrams:
+            raise self.unknown(key, ", and there are no n-grams, which `subwords` would train")
+        raise self.unknown(key, ", nor is any of its n-grams")
 
     def _column(self, name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
         """An attribute's values, widened if they could not hold this type."""
