@@ -1,0 +1,179 @@
+"""`FastText`: `Word2Vec` with subwords, under gensim's names."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from wordvane.corpus.vocabulary import Key
+from wordvane.errors import MissingError, SettingError
+from wordvane.models.building import TrimRule
+from wordvane.models.callbacks import CallbackAny2Vec
+from wordvane.models.sentences import MAX_WORDS_IN_BATCH
+from wordvane.models.word2vec import Word2Vec
+from wordvane.older import also_spelt
+from wordvane.reading import Source
+from wordvane.train.config import number
+from wordvane.vectors.keyed import KeyedVectors
+
+__all__ = ["FastText", "FastTextKeyedVectors"]
+
+_NO_BIN = "it neither reads nor writes fastText's .bin models; use their .vec files, or gensim"
+_NO_HASH = "n-grams are not hashed into buckets here; `wv.ngrams.recipes(words)` gives their rows"
+
+
+def _lacking(name: str, reason: str) -> Any:
+    def refuse(*_: Any, **__: Any) -> NoReturn:
+        raise MissingError(f"wordvane has no {name}: {reason}")
+
+    return refuse
+
+
+load_facebook_model = _lacking("load_facebook_model", _NO_BIN)
+load_facebook_vectors = _lacking("load_facebook_vectors", _NO_BIN)
+save_facebook_model = _lacking("save_facebook_model", _NO_BIN)
+compute_ngrams = _lacking("compute_ngrams", _NO_HASH)
+compute_ngrams_bytes = _lacking("compute_ngrams_bytes", _NO_HASH)
+ft_hash_bytes = _lacking("ft_hash_bytes", _NO_HASH)
+ft_ngram_hashes = _lacking("ft_ngram_hashes", _NO_HASH)
+
+
+def _refused(name: str, reason: str, getter: Any = None) -> Any:
+    """An attribute that cannot be assigned, nor read without `getter`."""
+    refuse = _lacking(f"way to assign {name}" if getter else name, reason)
+
+    def absent(_: object) -> NoReturn:  # not MissingError, or `hasattr` and debuggers would fail
+        raise AttributeError(f"wordvane has no {name}: {reason}")
+
+    return property(getter or absent, refuse)
+
+
+class FastTextKeyedVectors(KeyedVectors):
+    """Vectors in which any string has a vector: an unknown word's is the mean of its n-grams'."""
+
+    infers = True
+
+    def __init__(
+        self,
+        vector_size: int,
+        min_n: int | None = None,
+        max_n: int | None = None,
+        bucket: int | None = None,
+        count: int = 0,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        """The n-grams' settings are the model's, so here they have nothing to do."""
+        super().__init__(vector_size, count, dtype)
+
+    @property
+    def min_n(self) -> int:
+        return min(least for least, _ in self.ngrams.lengths) if self.ngrams else 0
+
+    @property
+    def max_n(self) -> int:
+        return max(most for _, most in self.ngrams.lengths) if self.ngrams else 0
+
+    @property
+    def bucket(self) -> int:
+        return len(self.vectors_ngrams)
+
+    def _ngram_vectors(self) -> NDArray[Any]:
+        """The n-grams' rows, read-only."""
+        return _read_only(self.ngrams.vectors if self.ngrams else self.rows[:0])
+
+    def _own_vectors(self) -> NDArray[Any]:
+        """Each word's own row, read-only. Its mean with the word's n-grams is the word's vector."""
+        if not self.ngrams:
+            return _read_only(self.vectors)
+        recipes = self.ngrams.recipes(self.index_to_key)
+        own_weights = 1 - np.bincount(recipes.owners(), recipes.weights, len(self))
+        rest = self.matrix() - recipes.sums(self.ngrams.vectors)
+        return _read_only(rest / own_weights[:, None].astype(np.float32))
+
+    vectors_ngrams = _refused("vectors_ngrams", "write into `wv.vectors`", _ngram_vectors)
+    vectors_vocab = _refused("vectors_vocab", "write into `wv.vectors`", _own_vectors)
+    vectors_vocab_lockf = KeyedVectors.vectors_lockf
+    vectors_ngrams_lockf = _refused("vectors_ngrams_lockf", "lock words, by `wv.vectors_lockf`")
+    buckets_word = _refused("buckets_word", _NO_HASH)
+    recalc_char_ngram_buckets = _lacking("recalc_char_ngram_buckets", _NO_HASH)
+    init_post_load = _lacking("init_post_load", _NO_BIN)
+
+    def adjust_vectors(self) -> None:
+        """`vectors` is never out of date here."""
+
+    def get_sentence_vector(self, sentence: Iterable[Key]) -> NDArray[np.float32]:
+        """The mean of the words' vectors at unit length."""
+        return self.get_mean_vector(sentence)
+
+
+class FastText(Word2Vec):
+    """A model whose `wv` gives a vector for any word. It also takes `Word2Vec`'s keywords.
+
+    `min_n` and `max_n` follow each word's script unless given, and `bucket` is the most rows for
+    n-grams. As in gensim, `bucket` 0 or `max_n` below `min_n` means no n-grams.
+    """
+
+    vectors_class = FastTextKeyedVectors
+    word_ngrams = 1
+
+    @also_spelt(size="vector_size", iter="epochs")
+    def __init__(
+        self,
+        sentences: Any = None,
+        corpus_file: Source | None = None,
+        sg: int = 0,
+        hs: int = 0,
+        vector_size: int = 100,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: float = 5,
+        max_vocab_size: int | None = None,
+        word_ngrams: int = 1,
+        sample: float = 1e-3,
+        seed: int | None = 1,
+        workers: int | None = 3,
+        min_alpha: float = 1e-4,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Callable[[Any], int] = hash,
+        epochs: int | None = None,
+        null_word: int = 0,
+        min_n: int | None = None,
+        max_n: int | None = None,
+        sorted_vocab: int = 1,
+        bucket: int | None = 2_000_000,
+        trim_rule: TrimRule | None = None,
+        batch_words: int = MAX_WORDS_IN_BATCH,
+        callbacks: Sequence[CallbackAny2Vec] = (),
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+        **more: Any,
+    ) -> None:
+        settings = {"subwords": True} | locals() | more
+        for name in "self", "__class__", "word_ngrams", "more":
+            del settings[name]
+        if word_ngrams != 1:
+            raise SettingError("`word_ngrams` must be 1; to join words into one, give `phrases`")
+        if bucket == 0 or (
+            max_n is not None
+            and number("max_n", max_n, 0, np.inf) < number("min_n", min_n or 1, 1, np.inf)
+        ):
+            settings |= {"subwords": False, "min_n": None, "max_n": None, "bucket": None}
+        elif min_n == 0:
+            settings["min_n"] = 1
+        super().__init__(**settings)
+
+    @classmethod
+    def saved_settings(cls) -> list[str]:
+        return Word2Vec.saved_settings()
+
+    load_fasttext_format = _lacking("load_fasttext_format", _NO_BIN)
+    load_binary_data = _lacking("load_binary_data", _NO_BIN)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view()
+    view.setflags(write=False)
+    return view
