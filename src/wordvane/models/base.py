@@ -40,6 +40,7 @@ _TOTALS = (
 class Model(OlderModel):
     """`Word2Vec` describes the settings, which may be assigned between calls."""
 
+    vectors_class: type[KeyedVectors] = KeyedVectors
     vector_size: int
     alpha: float
     window: int
@@ -86,7 +87,7 @@ class Model(OlderModel):
         self.preparation()
         self.phrase_lists: list[list[tuple[Any, ...]]] = []  # the pairs that each pass joins
         self.effective_min_count = self.min_count
-        self.wv = KeyedVectors(self.config().size)
+        self.wv = self.vectors_class(self.config().size)
         self.loss_history: list[float] = []  # each epoch's mean loss per prediction
         self.stop_reason: str | None = None  # of the last run
         self.automatic: dict[str, Any] = {}  # the settings that `wordvane.train` chose
@@ -243,7 +244,7 @@ class Model(OlderModel):
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
         wv, arrays, saved = (
-            KeyedVectors.from_stored(stored),
+            cls.vectors_class.from_stored(stored),
             stored.arrays,
             stored.facts.get("model", {}),
         )

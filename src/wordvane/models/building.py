@@ -15,7 +15,6 @@ from wordvane.older import also_spelt
 from wordvane.reading import Source
 from wordvane.train.config import number
 from wordvane.train.schedule import USUAL_EPOCHS, default_epochs
-from wordvane.vectors.keyed import KeyedVectors
 
 if TYPE_CHECKING:
     from wordvane.corpus.stream import Corpus, Tokens
@@ -196,7 +195,11 @@ class Building(Model):
     def reset_from(self, other_model: "Building") -> None:
         """Start again, untrained, with a copy of another model's vocabulary."""
         words = other_model.wv.counted_vocabulary()
-        self.wv, self._weights, self._scan = KeyedVectors(self.vector_size), Weights(), _Scan()
+        self.wv, self._weights, self._scan = (
+            self.vectors_class(self.vector_size),
+            Weights(),
+            _Scan(),
+        )
         self.wv.index_to_key, self.wv.expandos["count"] = list(words.words), words.counts
         self.train_count, self.loss_history, self._applied = 0, [], None
         for name in "corpus_count", "corpus_total_words", "default_epochs", "_rare":

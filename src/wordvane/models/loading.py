@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from wordvane.corpus.vocabulary import Key
 from wordvane.formats.detect import read_any
 from wordvane.formats.vectors import Options
+from wordvane.models.fasttext import FastText
 from wordvane.models.word2vec import Word2Vec
 from wordvane.reading import Source
 from wordvane.vectors.keyed import KeyedVectors
@@ -29,4 +30,5 @@ def load(
             path, encoding=encoding, unicode_errors=unicode_errors, limit=limit, words=words
         )
     stored = read_any(path, Options(encoding, unicode_errors), mmap)
-    return (Word2Vec if stored.kind == "Word2Vec" else KeyedVectors).from_stored(stored)
+    model = FastText if stored.facts.get("infers") else Word2Vec
+    return (model if stored.kind == "Word2Vec" else model.vectors_class).from_stored(stored)
