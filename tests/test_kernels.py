@@ -44,7 +44,8 @@ class Bench:
         live[:] = normal(size=(len(live), 2)) @ normal(0, scale / (2 * size) ** 0.5, (2, size))
         self.before = self.state.weights.astype(np.float64)
         schedule = make_schedule(self.state, corpus, threads=1)
-        self.worker = CpuBackend(self.state, corpus, schedule).workers[0]
+        self.backend = CpuBackend(self.state, corpus, schedule)
+        self.worker = self.backend.workers[0]
 
     def train(self, start, stop, rate):
         return self.worker.train(Slice(np.array([[start, stop]]), rate, 0.0, seed=7, done=0))
@@ -75,6 +76,8 @@ class Bench:
         expected = sum(change for _, change in steps)
         if self.state.locks is not None:
             expected[: self.state.first_node] *= self.state.locks[:, None]
+        if self.config.freeze_output:
+            expected[self.state.first_node :] = 0
         actual = self.state.weights - self.before
         np.testing.assert_allclose(
             actual, expected, rtol=0, atol=tolerance * np.abs(expected).max()
@@ -113,6 +116,39 @@ def test_locked_words_take_their_share_of_each_step(corpus_of, cbow):
     bench = Bench(corpus_of(TEXT + PADDING), locks=locks, cbow=cbow, size=17, **LOSSES["both"])
     bench.check(bench.train(0, 32, 2e-5), 2e-5, tolerance=0.01)
     np.testing.assert_array_equal(bench.state.weights[:10:3], bench.before[:10:3])
+
+
+@pytest.mark.parametrize("locked", [False, True])
+@pytest.mark.parametrize("size", [3, 100])
+@pytest.mark.parametrize("cbow", [False, True])
+def test_each_ngram_takes_its_words_whole_step(corpus_of, cbow, size, locked):
+    """The reference trains the composed vectors; a frozen word leaves its n-grams alone."""
+    spelling = {ord(letter): f"{letter}{'xyz' * n}" for n, letter in enumerate("abcdefghij")}
+    shares = np.resize(np.float32([0, 1, 0.5] if locked else [1]), 10)
+    settings = {"cbow": cbow, "size": size, "subwords": True} | LOSSES["both"]
+    bench = Bench(corpus_of((TEXT + PADDING).translate(spelling)), locks=shares, **settings)
+    state, recipes = bench.state, bench.state.subwords.recipes
+    with bench.backend.composing():
+        tally = bench.train(0, 32, 1e-4)
+    steps = sum(
+        reference.step(bench.before, example, cbow, 1e-4, True)[1]
+        for _, example in bench.examples(tally.predictions)
+    )
+    weights = np.zeros((10, len(state.subwords.ngrams.vectors)))
+    weights[recipes.owners(), recipes.rows] = recipes.weights
+    of_words, first_own = steps[:10] * shares[:, None], state.subwords.first_row
+    of_ngrams = (weights > 0).T @ of_words
+    steps[:10] = (1 - weights.sum(axis=1, keepdims=True)) * of_words + weights @ of_ngrams
+    steps[:10][shares == 0], steps[first_own + 10 :] = 0, of_ngrams
+    errors = np.delete(state.weights - bench.before - steps, np.s_[first_own : first_own + 10], 0)
+    assert np.abs(errors).max() < 0.02 * np.abs(steps).max()
+
+
+@pytest.mark.parametrize("cbow", [False, True])
+def test_frozen_outputs_still_give_the_inputs_their_steps(corpus_of, cbow):
+    bench = Bench(corpus_of(TEXT + PADDING), cbow=cbow, freeze_output=True, **LOSSES["both"])
+    bench.check(bench.train(0, 32, 2e-5), 2e-5, tolerance=0.01)
+    np.testing.assert_array_equal(bench.state.weights[10:], bench.before[10:])
 
 
 def test_summed_contexts_match_reference(corpus_of):

@@ -5,8 +5,8 @@ stretch ends, the stand-in's change is passed on to those rows. So the inner loo
 locks or subwords.
 
 As in fastText, each n-gram takes the word's whole step. But the words of a stretch step from the
-same n-grams, unaware of each other, and on a common n-gram their sum would overshoot. So a crowded
-row takes only a share of each step, and the word's own row makes up the rest.
+same n-grams, unaware of each other, and where many have much in common their sum would overshoot.
+So if a word's n-grams are crowded on average, they take only a share, and its own row the rest.
 """
 
 from typing import NamedTuple
@@ -172,14 +172,17 @@ def _count_uses(ins: StandIns, count: int, sign: int) -> None:
 def _share_out(ins: StandIns, slot: int, most_uses: float) -> None:
     """Replace the rows' weights by their shares of the stand-in's change."""
     makeup, word, first = ins.makeup, ins.words[slot], ins.firsts[slot]
-    (start, stop), share, rest = _recipe(makeup, word), makeup.shares[word], float32(1)
+    (start, stop), share = _recipe(makeup, word), makeup.shares[word]
+    crowd = weight = float32(0)
     for at in range(start, stop):
-        crowd = ins.crowds[uint64(makeup.first_row + makeup.rows[at])]
-        taken = min(float32(1), most_uses / float32(crowd))
-        ins.factors[uint64(first + 1 + at - start)] = share * taken
-        rest -= taken * makeup.weights[at]
-    crowd = ins.crowds[makeup.own[word]]
-    ins.factors[first] = share * rest * min(float32(1), most_uses / float32(crowd))
+        crowd += makeup.weights[at] * float32(
+            ins.crowds[uint64(makeup.first_row + makeup.rows[at])]
+        )
+        weight += makeup.weights[at]
+    taken = min(float32(1), most_uses / crowd)
+    ins.factors[first + 1 : first + 1 + stop - start] = share * taken
+    own_taken = min(float32(1), most_uses / float32(ins.crowds[makeup.own[word]]))
+    ins.factors[first] = share * (1 - taken * weight) * own_taken
 
 
 @inline

@@ -14,7 +14,7 @@ from wordvane.kernels.rows import Rows, merge_due
 from wordvane.kernels.simd import LANES, LINE, aligned_zeros, round_up
 from wordvane.kernels.skipgram import WIDEST, train_skip_gram, widest_step
 from wordvane.kernels.stand_ins import StandIns, pass_on, stand_in
-from wordvane.kernels.windows import STRETCH, Kept, Text, count_words, list_examples, subsample
+from wordvane.kernels.windows import Kept, Text, count_words, list_examples, subsample
 
 GROUP = 16  # examples in one tick of the clock that merges hot rows; CBOW steps them together
 _EXAMPLES, _TICKS = range(2)
@@ -28,6 +28,7 @@ class Job(NamedTuple):
     tree: Hierarchical
     sampling: NegativeSampling
     trains_outputs: bool
+    stretch: int  # at most `windows.STRETCH`
     cancelled: NDArray[np.bool_]  # one flag, which ends every sweep at its next tick
 
 
@@ -75,8 +76,8 @@ def sweep(
     """
     kept, batch, block, clock, totals = scratch
     for passage in range(len(ranges)):
-        for start in range(ranges[passage, 0], ranges[passage, 1], STRETCH):
-            stop = min(start + STRETCH, ranges[passage, 1])
+        for start in range(ranges[passage, 0], ranges[passage, 1], job.stretch):
+            stop = min(start + job.stretch, ranges[passage, 1])
             centre, last, length = subsample(job.text, seed, start, stop, kept, rows)
             totals[_WORDS] += count_words(kept, centre, last)
             if stand_ins is not None:

@@ -85,6 +85,9 @@ class Weights:
 
         self.unpack(copy=False)
         self._move(wv, "rows", state.vectors, None)
+        if state.subwords and wv.ngrams and len(vectors) < len(wv):
+            ngrams, new = state.subwords.ngrams, state.vocabulary.words[len(vectors) :]
+            state.vectors[len(vectors) :] += ngrams.recipes(new).sums(ngrams.vectors)
         if config.has_outputs:
             self._move(self, "outputs", state.outputs, outputs_from)
         elif not same_keys:

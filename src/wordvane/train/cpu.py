@@ -22,6 +22,7 @@ from wordvane.train.hot import choose_hot_rows, warm_up_ids
 from wordvane.train.schedule import Schedule, Slice, count_ids
 from wordvane.train.state import State
 
+_STRETCH_OF_SUBWORDS = 256  # in a longer one, ordinary words would crowd their n-grams
 _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sentence almost surely
 
 
@@ -118,7 +119,9 @@ def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int3
         return None if state.locks is None else Makeup.plain(state.locks), crowds
     counts = state.vocabulary.counts
     kept = counts * sampling.keep_probabilities(counts, state.config.sample) / counts.sum()
-    crowds[state.subwords.first_row :] = state.subwords.uses(kept * STRETCH * (threads - 1))
+    crowds[state.subwords.first_row :] = state.subwords.uses(
+        kept * _STRETCH_OF_SUBWORDS * (threads - 1)
+    )
     return state.subwords.makeup(state.config, state.locks), crowds
 
 
@@ -140,5 +143,6 @@ def _make_job(state: State, corpus: Corpus) -> Job:
         Hierarchical(state.first_node, starts, turns),
         NegativeSampling.of(state.first_output, noise, config.negative),
         trains_outputs=not config.freeze_output,
+        stretch=_STRETCH_OF_SUBWORDS if state.subwords else STRETCH,
         cancelled=np.zeros(1, np.bool_),
     )

@@ -14,7 +14,7 @@ from wordvane.kernels.stand_ins import Makeup
 from wordvane.train.config import Config
 from wordvane.vectors.ngrams import NGrams, Recipes
 
-_MOST_PUSH = 6.0  # the rate times the predictions that may move a row at once
+_MOST_PUSH = 1.5  # the rate times the predictions that may move a word at once; 3 oscillates
 
 
 @dataclass
@@ -36,9 +36,8 @@ class Subwords:
         words = np.arange(len(self.own), dtype=np.int32)
         shares = np.ones(len(words), np.float32) if shares is None else shares
         own = np.where(shares == 0, words, words + self.first_row)
-        contexts = config.window + 1 if config.shrink_windows else 2 * config.window  # of a word
         first_ngram = self.first_row + len(words)
-        return Makeup(shares, own, first_ngram, *self.recipes, _MOST_PUSH / contexts)
+        return Makeup(shares, own, first_ngram, *self.recipes, _MOST_PUSH / _pushes(config))
 
     def uses(self, of_words: NDArray[np.float64]) -> NDArray[np.float64]:
         """The uses of each of these rows, given those of each word."""
@@ -46,3 +45,9 @@ class Subwords:
         return np.append(
             of_words, np.bincount(self.recipes.rows, of_each, len(self.ngrams.vectors))
         )
+
+
+def _pushes(config: Config) -> int:
+    """How much one use of a word counts, beside one prediction from its vector alone."""
+    contexts = config.window + 1 if config.shrink_windows else 2 * config.window
+    return 1 if config.cbow and config.cbow_mean else contexts
