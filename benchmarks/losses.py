@@ -9,6 +9,7 @@ import random
 import statistics
 import time
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from in_turn import read_corpus, untrained
 from wordvane.corpus.stream import Corpus
 from wordvane.models import KeyedVectors, Word2Vec
-from wordvane.train.config import Config
+from wordvane.train.config import Config, by_gensims_names
 from wordvane.train.pipeline import make_backend, make_schedule
 from wordvane.train.schedule import count_ids
 
@@ -83,7 +84,8 @@ def compare_quality(options: argparse.Namespace) -> None:
     sentences, bands = with_twins(options.corpus)
     print("| Model | Loss | Processor seconds |", *(f"{n}: top 10 %, median rank |" for n in bands))
     for name, loss, config in configs(options):
-        model = Word2Vec.with_config(config, progress=False)
+        rates = {"alpha": config.start_rate, "min_alpha": config.end_rate}
+        model = Word2Vec(progress=False, **by_gensims_names(asdict(config) | rates))
         model.build_vocab(sentences)
         started = time.process_time()
         model.train()

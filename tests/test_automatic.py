@@ -134,7 +134,10 @@ def test_frozen_vectors_stay_bit_for_bit_for_one_run(old, start):
 
 
 def test_frozen_outputs_keep_models_in_one_space(old):
-    new, name = train(NEW, from_model=old, freeze_output=True), "syn1" if old.config().hs else "syn1neg"
+    new, name = (
+        train(NEW, from_model=old, freeze_output=True),
+        "syn1" if old.config().hs else "syn1neg",
+    )
     np.testing.assert_array_equal(getattr(new, name)[:17], getattr(old, name)[:17])
     np.testing.assert_allclose(new.wv["seven"], old.wv["seven"], atol=1e-6)
     assert (new.wv["猫"] != old.wv["猫"]).all()

@@ -105,7 +105,7 @@ SHARED = [
     Option("negative", int, "Negative samples for each word; 0 for none.", Config.negative),
     Option("loss", click.Choice(LOSSES), "Negative sampling, hierarchical or full softmax, alone."),
     Option("activation", click.Choice(["tanh"]), "Train the DNN model, with the full softmax."),
-    Option("subwords", bool, "Also train character n-grams, which give unknown words vectors."),
+    Option("subwords", SWITCH, "1 to train character n-grams too.", 0),
     Option("min_n", int, "The shortest n-gram.  [default: by the script]", other_names=["minn"]),
     Option("max_n", int, "The longest n-gram.  [default: by the script]", other_names=["maxn"]),
     Option("tolerance", float, "Stop early once an epoch lowers the loss by less than this share."),

@@ -23,7 +23,8 @@ logger = logging.getLogger(__name__)
 # What a model's weights or words depend on, and so cannot change when it trains on.
 _STRUCTURE = ("size", "cbow", "cbow_mean", "hs", "has_outputs", "activation", "subwords")
 _SPELLING = ("lowercase", "simplify", "phrases", "min_n", "max_n")
-_FOR_ONE_RUN = {"freeze_output": False, "tolerance": None, "checkpoint": None}
+_NOT_FOR_PUBLISHED = ("vector_size", "subwords", "postprocess")
+_FOR_ONE_RUN: dict[str, Any] = {"freeze_output": False, "tolerance": None, "checkpoint": None}
 
 
 @also_spelt(size="vector_size", iter="epochs")
@@ -85,17 +86,15 @@ class Run:
         model.wv.vectors_lockf = shares
 
     def _choose(self) -> None:
-        model, given = self.model, self._given
-        words = int(model.wv.counted_vocabulary().counts.sum())
-        alpha = given.get("alpha")
-        chosen = choose(words, model.config(alpha=alpha))
-        if model.train_count:
-            chosen = {}
-        elif self._old_words:
-            chosen = {n: v for n, v in chosen.items() if n not in ("vector_size", "postprocess")}
-        if not model.train_count:
-            chosen = {"sg": model.sg} | chosen
-        chosen = {name: value for name, value in chosen.items() if name not in given}
+        model, given, counted = self.model, self._given, self.model.wv.counted_vocabulary()
+        chosen = {"sg": model.sg} | choose(counted, model.config())
+        if model.train_count:  # it keeps its settings
+            chosen = {"epochs": chosen["epochs"]} if "epochs" in model.automatic else {}
+        elif self._old_words:  # published vectors keep their space
+            chosen = {n: v for n, v in chosen.items() if n not in _NOT_FOR_PUBLISHED}
+        if "subwords" in chosen and given.keys() & {"min_n", "max_n"}:
+            chosen["subwords"] = True
+        chosen = {name: value for name, value in chosen.items() if given.get(name) is None}
         for name, value in chosen.items():
             setattr(model, "default_epochs" if name == "epochs" else name, value)
         if "min_alpha" not in given:
@@ -103,7 +102,7 @@ class Run:
         model.wv.vector_size, model.automatic = model.vector_size, model.automatic | chosen
         if chosen:
             listed = ", ".join(f"`{name}` {value}" for name, value in chosen.items())
-            logger.info("Chosen for %d words: %s", words, listed)
+            logger.info("Chosen for %d words: %s", counted.counts.sum(), listed)
 
 
 def _continued(source: Any, given: dict[str, Any]) -> Word2Vec:

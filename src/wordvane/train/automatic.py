@@ -1,20 +1,30 @@
-"""Settings that follow from a corpus's length. docs/automatic.md has the evidence for them."""
+"""Settings that follow from a corpus's statistics. docs/automatic.md has the evidence for them."""
 
 from typing import Any
 
+from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.train.config import Config
+from wordvane.train.schedule import default_epochs
 
 
-def choose(words: int, given: Config) -> dict[str, Any]:
+def choose(vocabulary: Vocabulary, given: Config) -> dict[str, Any]:
     """By `Word2Vec`'s names. Only the model and the loss are taken from the given settings."""
-    if given.loss == "softmax":
-        return {"alpha": given.start_rate}
+    words = max(1, int(vocabulary.counts.sum()))
+    millions = words / 1e6
+    if given.loss == "softmax":  # these models are for comparison, so they stay plain
+        return {"alpha": 0.05 if given.cbow else 0.025, "epochs": default_epochs(words)}
     return {
-        "vector_size": 100 if words < 3e6 else 200 if words < 5e7 else 300,
+        "vector_size": 100 if millions < 3 else 200 if millions < 50 else 300,
         "window": 8,
-        "sample": float(f"{min(max(60 / words, 1e-5), 1e-3):.0e}"),
+        "sample": float(f"{min(max(5e-5 * millions**-0.35, 20 / words, 1e-5), 0.1):.0e}"),
         "ns_exponent": 0.5,
-        "alpha": 0.025 if given.hs and not given.cbow else 0.05,
-        "epochs": round(min(max(20 * (words / 17e6) ** -0.3, 5), 100)),
+        "alpha": 0.025 if given.hs and not given.cbow else 0.045,
+        "epochs": round(min(max(30 * millions**-0.4, 5), 100)),
+        "subwords": millions >= 0.5 and _share_spelt(vocabulary) > 0.7,
         "postprocess": "sum" if given.has_outputs else "centre",
     }
+
+
+def _share_spelt(vocabulary: Vocabulary) -> float:
+    """The spelling of a language's words says something about them; that of ids does not."""
+    return sum(str(word).isalpha() for word in vocabulary.words) / len(vocabulary)

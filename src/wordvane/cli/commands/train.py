@@ -11,7 +11,17 @@ from wordvane.cli.options import PATH, SHARED, Flag, Request, format_of
 from wordvane.cli.shell import Command
 
 # The corpus settles these, unless they are given.
-_CHOSEN = ("size", "window", "cbow", "sample", "ns_exponent", "alpha", "epochs", "postprocess")
+_CHOSEN = (
+    "size",
+    "window",
+    "cbow",
+    "sample",
+    "ns_exponent",
+    "alpha",
+    "epochs",
+    "subwords",
+    "postprocess",
+)
 _OPTIONS = [
     option._replace(default=None, help=f"{option.help.partition('  [')[0]}  [default: chosen]")
     if option.name in _CHOSEN
