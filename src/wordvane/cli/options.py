@@ -105,7 +105,7 @@ SHARED = [
     Option("negative", int, "Negative samples for each word; 0 for none.", Config.negative),
     Option("loss", click.Choice(LOSSES), "Negative sampling, hierarchical or full softmax, alone."),
     Option("activation", click.Choice(["tanh"]), "Train the DNN model, with the full softmax."),
-    Option("subwords", SWITCH, "1 to train character n-grams too.", 0),
+    Option("subwords", bool, "Also train character n-grams, which give unknown words vectors."),
     Option("min_n", int, "The shortest n-gram.  [default: by the script]", other_names=["minn"]),
     Option("max_n", int, "The longest n-gram.  [default: by the script]", other_names=["maxn"]),
     Option("tolerance", float, "Stop early once an epoch lowers the loss by less than this share."),
@@ -149,7 +149,7 @@ SHARED = [
 class Flag(click.Option):
     """An option as the C tool spells it (-min-count), or as `wordvane` does (--min-count)."""
 
-    def __init__(self, option: Option, c_style: bool, **more: Any) -> None:
+    def __init__(self, option: Option, c_style: bool, negatable: bool = False, **more: Any) -> None:
         long_name = option.name.replace("_", "-")
         c_name = option.c_name or long_name
         self.other_names = [long_name, c_name, *option.other_names]
@@ -158,13 +158,16 @@ class Flag(click.Option):
                 "multiple": True,
                 "callback": lambda ctx, flag, given: given[0] if given else None,
             }
+        flag = f"-{c_name}" if c_style else f"--{long_name}"
+        if negatable:
+            flag += f"/--no-{long_name}"
         if option.kind is bool:  # the C tool's flags all take a value
             option = option._replace(kind=SWITCH, default=0) if c_style else option
             more["is_flag"] = not c_style
         if option.default is not None:
             more["default"] = [option.default] if c_style else option.default
         super().__init__(
-            [f"-{c_name}" if c_style else f"--{long_name}", option.name],
+            [flag, option.name],
             type=option.kind,
             help=option.help,
             show_default=True,

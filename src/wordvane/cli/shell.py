@@ -25,7 +25,8 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
         _flags.update({option.name: option.opts[-1] for option in options if option.name})
-        _check_flags(args, {flag: option for option in options for flag in option.opts}, ctx)
+        known = {flag: option for option in options for flag in option.opts + option.secondary_opts}
+        _check_flags(args, known, ctx)
         return super().parse_args(ctx, args)
 
 

@@ -17,6 +17,7 @@ _ARRAYS = {
     "nodes": ("f", "*s"),
     "tree.nodes": ("i", "*"),
     "tree.words": ("i", "w"),
+    "shifts": ("f", "*s"),
     "locks": ("f", "*"),
     "rare.fingerprints": ("u", "*"),
     "rare.counts": ("i", "*"),

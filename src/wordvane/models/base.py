@@ -166,31 +166,37 @@ class Model(OlderModel):
         return {name: getattr(self, name) for name in _TEXT_SETTINGS}
 
     @contextmanager
-    def _as_trained(self, old_words: int | None = None) -> Iterator[None]:
-        """Undo the post-processing, of all rows or of the first ones, and redo it afterwards."""
-        before, locks = self._applied, self.wv.locks()
-        frozen = np.flatnonzero(locks == 0) if locks is not None else np.zeros(0, np.intp)
+    def _as_trained(self, updating: bool = False) -> Iterator[int]:
+        """Undo the post-processing for a while. Yield the number of words that have vectors."""
+        before, locks, words = self._applied, self.wv.locks(), len(self.wv.rows)
+        frozen = np.flatnonzero(locks[:words] == 0) if locks is not None else np.zeros(0, np.intp)
         held = self.wv.rows[frozen]
         if before:
-            self._weights.pack(self.wv, self.config())
-            self._weights.unpack()
-            before.apply(self.wv.rows[:old_words], self._weights.outputs, -1)
+            self._own_weights(words)
+            before.apply(self.wv, self._weights.outputs, -1, words)
             self._applied = None
         try:
-            yield
+            yield words
         finally:
-            outputs = self._weights.outputs
             # Frozen rows or outputs are meant to keep the vectors in the space that they were in.
-            if before and (old_words or len(frozen) or self.config().freeze_output):
+            if before and (updating or len(frozen) or self.config().freeze_output):
                 self._applied = before
-            elif self.train_count and not len(frozen):
-                counts = self.wv.counted_vocabulary().counts
-                self._applied = Postprocessing.of(self.postprocess, self.wv.rows, outputs, counts)
+            elif self.train_count and not updating and not len(frozen):
+                self._applied = Postprocessing.of(self.postprocess, self.wv, self._weights.outputs)
             if self._applied:
-                self._applied.apply(self.wv.rows, outputs)
+                self._applied.apply(self.wv, self._weights.outputs)
                 self.wv.rows[frozen] = held
-            self._weights.unpack()
             self.wv.fill_norms(force=True)
+
+    def _own_weights(self, words: int) -> None:
+        """Make the first words' arrays writable, and put the outputs in the order of the keys."""
+        keys = self.wv.index_to_key
+        self.wv.rows = np.require(self.wv.rows, np.float32, "W")
+        if self.wv.ngrams:
+            self.wv.ngrams.vectors = np.require(self.wv.ngrams.vectors, np.float32, "W")
+        if keys[:words] != self._weights.keys:
+            self._weights.pack(self.wv, self.config(), np.arange(len(keys)))
+            self._weights.unpack()
 
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
@@ -238,7 +244,7 @@ class Model(OlderModel):
         settings |= self.text_settings() | {"epochs": self._epochs}
         facts |= {"model": settings, "phrases": self.phrase_lists, "automatic": self.automatic}
         if self._applied:
-            facts["output_share"], arrays["shift"] = self._applied
+            facts["output_share"], arrays["shifts"] = self._applied
         return Stored("", "Word2Vec", arrays, facts)
 
     @classmethod
@@ -259,13 +265,13 @@ class Model(OlderModel):
             passes = stored.facts.get("phrases", [])
             model.phrase_lists = [[tuple(as_keys(pair)) for pair in pairs] for pairs in passes]
             model.automatic = dict(stored.facts.get("automatic", {}))
-            if "shift" in arrays:
+            if "shifts" in arrays:
                 share = number("output_share", stored.facts.get("output_share"), 0, 1, False)
-                if arrays["shift"].shape != (wv.vector_size,) or (
+                if arrays["shifts"].shape != (2, wv.vector_size) or (
                     share and "outputs" not in arrays
                 ):
                     raise TypeError("its post-processing does not fit its weights")
-                model._applied = Postprocessing(share, arrays["shift"].astype(np.float32))
+                model._applied = Postprocessing(share, arrays["shifts"].astype(np.float32))
         except TypeError as error:
             raise InputError(f"the saved model is damaged: {error}") from error
         model.wv, model._weights = wv, Weights.from_stored(stored)

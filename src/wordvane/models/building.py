@@ -181,16 +181,15 @@ class Building(Model):
         """The last step: give the new words their starting vectors."""
         from wordvane.train.newcomers import place_new_words
 
-        corpus, old_words = self._scan.corpus, len(self.wv.rows)
+        corpus = self._scan.corpus
         if corpus and len(corpus.vocabulary) != len(self.wv):
             corpus = None
         first_seen = corpus.first_seen if corpus else np.arange(len(self.wv))
-        state = self._weights.pack(self.wv, self.config(), first_seen)
-        if 0 < old_words < len(self.wv):
-            with self._as_trained(old_words):
-                if corpus:
-                    place_new_words(state, corpus, old_words)
-        self._weights.unpack()
+        with self._as_trained(updating=True) as old_words:
+            state = self._weights.pack(self.wv, self.config(), first_seen)
+            if corpus and 0 < old_words < len(self.wv):
+                place_new_words(state, corpus, old_words)
+            self._weights.unpack()
 
     def reset_from(self, other_model: "Building") -> None:
         """Start again, untrained, with a copy of another model's vocabulary."""

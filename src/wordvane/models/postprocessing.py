@@ -12,30 +12,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.errors import SettingError
+from wordvane.vectors.store import Store
 
 KINDS = (None, "none", "centre", "sum")
 OUTPUT_SHARE = 0.5
 _ROWS_AT_ONCE = 1 << 12
+_WORDS_SAMPLED = 2000
 
 
 class Postprocessing(NamedTuple):
     share: float
-    shift: NDArray[np.float32]
+    shifts: NDArray[np.float32]  # for the words, and for the n-grams that unknown words are made of
 
     @classmethod
-    def of(
-        cls, kind: str | None, vectors: NDArray[Any], outputs: Any, counts: NDArray[np.int64]
-    ) -> "Postprocessing | None":
+    def of(cls, kind: str | None, wv: Store, outputs: Any) -> "Postprocessing | None":
         if kind in (None, "none"):
             return None
-        weights = (np.sqrt(counts) / np.sqrt(counts).sum()).astype(np.float32)
-        if kind == "centre":
-            return cls(0.0, weights @ vectors)
-        return cls(OUTPUT_SHARE, weights @ vectors + OUTPUT_SHARE * (weights @ outputs))
+        weights = np.sqrt(wv.counted_vocabulary().counts).astype(np.float32)
+        weights /= weights.sum()
+        share, shifts = OUTPUT_SHARE * (kind == "sum"), np.zeros((2, wv.vector_size), np.float32)
+        shifts[0] = weights @ wv.rows + (share * (weights @ outputs) if share else 0)
+        if wv.ngrams:
+            recipes = wv.ngrams.recipes(wv.index_to_key[:: len(wv) // _WORDS_SAMPLED + 1])
+            total = max(float(recipes.weights.sum()), 1e-30)
+            shifts[1] = recipes.weights @ wv.ngrams.vectors[recipes.rows] / total
+        return cls(share, shifts)
 
-    def apply(self, vectors: NDArray[Any], outputs: Any, sign: int = 1) -> None:
-        """In place. A sign of -1 undoes it."""
-        vectors -= sign * self.shift
+    def apply(self, wv: Store, outputs: Any, sign: int = 1, words: int | None = None) -> None:
+        """In place, to all the words or the first ones. A sign of -1 undoes it."""
+        self.apply_to_rows(wv.rows[:words], outputs, sign)
+        if wv.ngrams:
+            wv.ngrams.vectors -= sign * self.shifts[1]
+
+    def apply_to_rows(self, vectors: NDArray[Any], outputs: Any, sign: int) -> None:
+        vectors -= sign * self.shifts[0]
         for start in range(0, len(vectors) if self.share else 0, _ROWS_AT_ONCE):
             part = slice(start, min(start + _ROWS_AT_ONCE, len(vectors)))
             vectors[part] += sign * self.share * outputs[part]

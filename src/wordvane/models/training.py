@@ -92,8 +92,6 @@ class Run:
             chosen = {"epochs": chosen["epochs"]} if "epochs" in model.automatic else {}
         elif self._old_words:  # published vectors keep their space
             chosen = {n: v for n, v in chosen.items() if n not in _NOT_FOR_PUBLISHED}
-        if "subwords" in chosen and given.keys() & {"min_n", "max_n"}:
-            chosen["subwords"] = True
         chosen = {name: value for name, value in chosen.items() if given.get(name) is None}
         for name, value in chosen.items():
             setattr(model, "default_epochs" if name == "epochs" else name, value)

@@ -212,7 +212,7 @@ class Word2Vec(Building):
         self._weights.unpack()
         if self._applied:
             state = replace(state, weights=state.weights.copy())
-            self._applied.apply(state.vectors, state.outputs, -1)
+            self._applied.apply_to_rows(state.vectors, state.outputs, -1)
         return state
 
     def _run(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float) -> "Tally":

@@ -12,7 +12,7 @@ def choose(vocabulary: Vocabulary, given: Config) -> dict[str, Any]:
     words = max(1, int(vocabulary.counts.sum()))
     millions = words / 1e6
     if given.loss == "softmax":  # these models are for comparison, so they stay plain
-        return {"alpha": 0.05 if given.cbow else 0.025, "epochs": default_epochs(words)}
+        return {"alpha": 0.25 if given.cbow else 0.05, "epochs": max(5, default_epochs(words) // 2)}
     return {
         "vector_size": 100 if millions < 3 else 200 if millions < 50 else 300,
         "window": 8,

@@ -65,7 +65,7 @@ def make_backend(state: State, corpus: Corpus, schedule: Schedule) -> Backend:
 
 def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
     config = state.config
-    return Schedule(
+    schedule = Schedule(
         len(corpus.ids),
         config.epochs or default_epochs(corpus.words),
         float(config.start_rate),
@@ -74,6 +74,8 @@ def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
         threads,
         earlier_epochs=len(state.loss_history),
     )
+    # Progress and checkpoints wait for a slice, which takes the full softmax far longer.
+    return replace(schedule, longest_slice=SHORT_SLICE) if config.loss == "softmax" else schedule
 
 
 def _largest_weight(state: State, corpus: Corpus) -> float:

@@ -50,12 +50,13 @@ class Schedule:
     threads: int
     earlier_epochs: int = 0  # of other runs on these weights, whose draws are not to be repeated
     held: int = 0
+    longest_slice: int = _LONGEST_SLICE
 
     @property
     def rounds(self) -> int:
         """In a round, each thread trains on one slice."""
         share = self.length / self.threads
-        return max(min(int(share / SHORT_SLICE), _ROUNDS), math.ceil(share / _LONGEST_SLICE))
+        return max(min(int(share / SHORT_SLICE), _ROUNDS), math.ceil(share / self.longest_slice))
 
     @property
     def slice_length(self) -> int:

@@ -52,7 +52,7 @@ _OPTIONS = [
         click.Option(
             ["--freeze-output"], is_flag=True, help="Hold the --from model's output weights."
         ),
-        *(Flag(option, c_style=False) for option in _OPTIONS),
+        *(Flag(option, False, negatable=option.name == "subwords") for option in _OPTIONS),
     ],
 )
 def train(output: Path, **values: Any) -> None:
