@@ -1,4 +1,4 @@
-"""Score training on, training from published vectors, and stopping early, each beside a plain run."""
+"""Score training on, training from vectors, and stopping early, each beside a plain run."""
 
 import time
 

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 # What a model's weights or words depend on, and so cannot change when it trains on.
 _STRUCTURE = ("size", "cbow", "cbow_mean", "hs", "has_outputs", "activation", "subwords")
 _SPELLING = ("lowercase", "simplify", "phrases", "min_n", "max_n")
-_NOT_FOR_PUBLISHED = ("vector_size", "subwords", "postprocess")
+_NOT_FOR_PUBLISHED = ("vector_size", "postprocess")
 _FOR_ONE_RUN: dict[str, Any] = {"freeze_output": False, "tolerance": None, "checkpoint": None}
 
 
@@ -87,7 +87,8 @@ class Run:
 
     def _choose(self) -> None:
         model, given, counted = self.model, self._given, self.model.wv.counted_vocabulary()
-        chosen = {"sg": model.sg} | choose(counted, model.config())
+        subwords = model.subwords if self._old_words else given.get("subwords")
+        chosen = {"sg": model.sg} | choose(counted, model.config(), subwords)
         if model.train_count:  # it keeps its settings
             chosen = {"epochs": chosen["epochs"]} if "epochs" in model.automatic else {}
         elif self._old_words:  # published vectors keep their space
