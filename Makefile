@@ -3,18 +3,18 @@ BIN := .venv/bin
 
 .PHONY: all demo test test-gensim lint clean
 
-all: word2vec wordvane
+all: word2vec word2phrase wordvane
 
-word2vec wordvane: | .venv/base
+word2vec word2phrase wordvane: | .venv/base
 	ln -sf $(BIN)/$@ $@
 
 demo: all .venv/test
 	mkdir -p build
 	$(BIN)/python examples/peoples_daily.py build/daily.seg
-	./word2vec -train build/daily.seg -output build/daily.vec -cbow 0 -size 200 -hs 1 -negative 0
-	./wordvane similar build/daily.vec 北京
-	./wordvane similar build/daily.vec 足球
-	./wordvane similar build/daily.vec 银行
+	./wordvane train build/daily.seg -o build/daily.model
+	./wordvane similar build/daily.model 北京
+	./wordvane similar build/daily.model 足球
+	./wordvane explore build/daily.model -o build/daily.html
 
 test: all .venv/test
 	$(BIN)/python -m pytest
@@ -29,7 +29,7 @@ lint: .venv/lint
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf .venv build word2vec wordvane
+	rm -rf .venv build word2vec word2phrase wordvane
 
 # Each of these empty files records one install.
 .venv/base: pyproject.toml
