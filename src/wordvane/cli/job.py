@@ -3,7 +3,7 @@
 import logging
 import sys
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ def run_job(request: Request) -> None:
         files_in([*sources, request.read_vocab], request.settings),
     )
     _summary(request, 0, f"Starting training using file {name_of(request.corpus[0])}")
-    settings = request.settings | {"progress": request.debug >= 2}
+    settings: dict[str, Any] = {**request.settings, "progress": request.debug >= 2}
     run = None if request.as_c_tool else Run(**settings)
     model = run.model if run else Word2Vec(**settings)
     _count(request, model, sources)

@@ -59,6 +59,7 @@ class Model(OlderModel):
     sorted_vocab: int
     max_final_vocab: int | None
     shrink_windows: bool
+    subwords: bool
     postprocess: str | None
     segment: str | None
     keep_punctuation: bool
