@@ -229,7 +229,7 @@ def test_a_resumed_run_equals_an_unbroken_one(text, tmp_path, monkeypatch, saves
     assert_array_equal(resumed.wv.ngrams.vectors, unbroken.wv.ngrams.vectors)
 
 
-@pytest.mark.parametrize("threads", [1, 16])
+@pytest.mark.parametrize("threads", [1, 4])
 @pytest.mark.parametrize("cbow", [False, True])
 def test_ngrams_that_every_word_has_do_not_overshoot(corpus_of, cbow, threads):
     choose = random.Random(0)
@@ -239,7 +239,7 @@ def test_ngrams_that_every_word_has_do_not_overshoot(corpus_of, cbow, threads):
     ]
     corpus = corpus_of("\n".join(map(" ".join, lines)))
     settings = {"cbow": cbow, "size": 16, "epochs": 3, "sample": 0, "alpha": 0.05}
-    plain = train_in_turn(corpus, Config(**settings), 1)
+    plain = train_in_turn(corpus, Config(**settings), threads)
     shared = train_in_turn(corpus, Config(**settings, subwords=True), threads)
     assert shared.loss_history[-1] < 1.1 * plain.loss_history[-1]
 

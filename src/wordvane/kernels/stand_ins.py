@@ -6,7 +6,8 @@ locks or subwords.
 
 As in fastText, each n-gram takes the word's whole step. But the words of a stretch step from the
 same n-grams, unaware of each other, and where many have much in common their sum would overshoot.
-So if a word's n-grams are crowded on average, they take only a share, and its own row the rest.
+So if a word's n-grams are crowded on average, the most crowded take only a share of its step, and
+its own row the rest.
 """
 
 from typing import NamedTuple
@@ -173,16 +174,16 @@ def _share_out(ins: StandIns, slot: int, most_uses: float) -> None:
     """Replace the rows' weights by their shares of the stand-in's change."""
     makeup, word, first = ins.makeup, ins.words[slot], ins.firsts[slot]
     (start, stop), share = _recipe(makeup, word), makeup.shares[word]
-    crowd = weight = float32(0)
+    crowds, mean_crowd, rest = ins.crowds[makeup.first_row :], float32(0), float32(1)
     for at in range(start, stop):
-        crowd += makeup.weights[at] * float32(
-            ins.crowds[uint64(makeup.first_row + makeup.rows[at])]
-        )
-        weight += makeup.weights[at]
-    taken = min(float32(1), most_uses / crowd)
-    ins.factors[first + 1 : first + 1 + stop - start] = share * taken
-    own_taken = min(float32(1), most_uses / float32(ins.crowds[makeup.own[word]]))
-    ins.factors[first] = share * (1 - taken * weight) * own_taken
+        mean_crowd += makeup.weights[at] * float32(crowds[uint32(makeup.rows[at])])
+    limit = most_uses if mean_crowd > most_uses else float32(np.inf)
+    for at in range(start, stop):
+        taken = min(float32(1), limit / float32(crowds[uint32(makeup.rows[at])]))
+        ins.factors[uint64(first + 1 + at - start)] = share * taken
+        rest -= taken * makeup.weights[at]
+    own_crowd = float32(ins.crowds[makeup.own[word]])
+    ins.factors[first] = share * rest * min(float32(1), most_uses / own_crowd)
 
 
 @inline

@@ -151,7 +151,7 @@ class FastText(Word2Vec):
         shrink_windows: bool = True,
         **more: Any,
     ) -> None:
-        settings = {"subwords": True} | locals() | more
+        settings: dict[str, Any] = {"subwords": True} | locals() | more
         for name in "self", "__class__", "word_ngrams", "more":
             del settings[name]
         if word_ngrams != 1:
