@@ -30,7 +30,7 @@ def predict(file: Path, words: tuple[str, ...], top: int) -> None:
         )
     context = [typed_key(model.wv, word) for word in words]
     for key in context:
-        if key not in model.wv:
+        if key not in model.wv.key_to_index:
             raise model.wv.unknown(key)
     click.echo("Probability  Word")
     for word, chance in model.predict_output_word(context, top) or ():
