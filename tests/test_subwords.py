@@ -176,6 +176,12 @@ def test_what_is_written_into_the_vectors_lasts(model, text):
     assert_allclose(held, expected, atol=1e-3)
 
 
+def test_vectors_of_another_size_still_save_and_load(model, caplog):
+    model.wv.vectors = model.wv.vectors[:, :4]
+    assert "n-grams are dropped" in caplog.text
+    assert_array_equal(reloaded(model.wv).vectors, model.wv.vectors)
+
+
 def test_frozen_words_stay_while_their_kin_move(model, text):
     before, model.wv.vectors_lockf = model.wv.vectors.copy(), [0, 1] * 6
     model.train(text)
@@ -287,6 +293,7 @@ def test_fasttext_answers_every_query_about_unknown_words(text, tmp_path):
     assert wv.n_similarity(["泉水"], ["swims", "江水"]) > 0.8
     assert wv.rank("泉水", "burnt") > 6
     assert not wv["鸟"].any()
+    assert_array_equal(wv.embedding_matrix({"泉水": 1})[1], wv["泉水"])
     assert wv.vectors_for_all(["泉水", "江水"]).index_to_key == ["泉水", "江水"]
     assert wv.vectors_for_all(["泉水", "江水"], allow_inference=False).index_to_key == ["江水"]
     wv["泉水"] = np.ones(10)

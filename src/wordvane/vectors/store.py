@@ -52,6 +52,9 @@ class Store:
     @vectors.setter
     def vectors(self, vectors: ArrayLike) -> None:
         self.rows = as_matrix("vectors", vectors)
+        if self.ngrams and self.ngrams.vectors.shape[1] != self.vector_size:
+            logger.warning("The vectors have a new size, so the n-grams are dropped")
+            self.ngrams = None
         self._cache.clear()
 
     @property
@@ -281,6 +284,9 @@ class Store:
         places, rows = np.array([entry[:2] for entry in found], np.intp).reshape(-1, 2).T
         matrix = np.zeros((places.max(initial=-1) + 1, self.vector_size), np.float32)
         matrix[places[rows >= 0]] = self.matrix()[rows[rows >= 0]]
+        for at in np.flatnonzero(rows < 0) if self.infers else ():
+            if (key := found[at][2]) in self:
+                matrix[places[at]], rows[at] = self[key], len(self)
         if len(missing := places[rows < 0]):
             if unknown == "error":
                 raise self.unknown(found[rows.argmin()][2])
