@@ -125,6 +125,14 @@ def test_training_on_adds_words_and_leaves_the_old_model_alone(old):
     np.testing.assert_array_equal(old.wv.vectors, before.wv.vectors)
 
 
+def test_a_little_new_text_does_not_make_old_words_forget(old):
+    contrary = [["猫", "红", "蓝", "绿"]] * 20
+    assert knows_topic(train(contrary, from_model=old, epochs=500), TOPICS[0])
+    old.build_vocab(contrary, update=True)
+    old.train(epochs=500)
+    assert not knows_topic(old, TOPICS[0])
+
+
 @pytest.mark.parametrize("start", ["from_model", "init"])
 def test_frozen_vectors_stay_bit_for_bit_for_one_run(old, start):
     new = train(NEW, freeze=True, **{start: old})

@@ -194,3 +194,13 @@ def test_bad_arguments_change_nothing(wv, mistake):
     with pytest.raises((TypeError, ValueError)):
         mistake(wv)
     assert (wv.index_to_key, wv.vectors.shape) == (KEYS, (3000, 20))
+
+
+def test_vocab_keeps_its_numbering_and_its_counts_can_be_set():
+    wv = vectors_of("abc", [[1], [2], [3]])
+    old = wv.vocab
+    wv.index2word = ["c", "a"]
+    wv.vectors = wv.vectors[[old[word].index for word in "ca"]]
+    wv.vocab["a"].count = 99
+    assert (wv["c"].tolist(), wv.get_vecattr("a", "count")) == ([3], 99)
+    assert pickle.loads(pickle.dumps(wv.vocab["a"])).index == 1

@@ -4,6 +4,7 @@ import io
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 
@@ -143,3 +144,23 @@ def test_a_model_file_cannot_name_other_files(tmp_path):
     assert with_settings(checkpoint="elsewhere").checkpoint is None
     with pytest.raises(InputError, match="names a file"):
         with_settings(stopwords=__file__)
+
+
+def test_names_with_marks_and_stopwords_with_commas(tmp_path):
+    (tmp_path / "stop").write_text("的，了\n是,在", encoding="utf-8")
+    settings = {"user_dict": ["哈利·波特 9 NR", "iPhone 12 Pro 5"], "stopwords": tmp_path / "stop"}
+    assert read(["哈利·波特的iPhone 12 Pro在这里"], segment="zh", **settings) == [
+        ["哈利·波特", "iPhone_12_Pro", "这里"]
+    ]
+
+
+def test_names_of_files_and_columns_are_never_taken_for_text(tmp_path, topics_text):
+    (tmp_path / "a.txt").write_text(topics_text, encoding="utf-8")
+    (tmp_path / "b.txt").write_text(RAW * 200, encoding="utf-8")
+    assert read([f"{tmp_path}/b*.txt"], segment="zh") == WORDS * 200
+    with pytest.raises(FileNotFoundError, match="typo.txt"):
+        read([f"{tmp_path}/b.txt", "typo.txt"], segment="zh")
+    with pytest.raises(TypeError, match="one of its columns"):
+        read(pd.DataFrame({"text": [RAW]}), segment="zh")
+    with pytest.raises(InputError, match="give `segment` zh"):
+        read(tmp_path)

@@ -149,6 +149,17 @@ def test_csv_as_spreadsheets_save_it(saved, delimiter):
     assert read(saved(file.getvalue()), format="csv", field="text") == SENTENCES
 
 
+def test_lists_of_words_in_records(saved):
+    table = saved('"a;b;c",t\n1,"[\'new york\', ""it\'s""]"\n2,[not a list]')
+    assert read(table, format="csv", field="t") == [["new_york", "it's"], ["[not", "a", "list]"]]
+    assert read(saved('{"t": ["a b"]}\n{"t": NaN}'), format="jsonl", field="t") == [["a_b"]]
+
+
+def test_a_guess_at_a_legacy_encoding_is_announced(saved, caplog):
+    read(saved(CLEAN.encode("gbk")))
+    assert "as GB18030, in which it has '孔明 曰" in caplog.text
+
+
 def test_jsonl(saved):
     path = saved('\ufeff{"t": "a b\\nc"}\n\n{"t": null}\r\n{"t": ["d", 7]}')
     assert read(path, format="jsonl", field="t") == [["a", "b"], ["c"], ["d", "7"]]

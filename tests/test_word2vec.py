@@ -423,3 +423,16 @@ def test_choosing_the_vocabulary(settings, keys):
     model.build_vocab(common_texts, keep_raw_vocab=True)
     assert model.wv.index_to_key == keys
     assert (model.raw_vocab["human"], model.corpus_count, model.corpus_total_words) == (2, 9, 29)
+
+
+def test_a_model_saved_in_mid_run_counts_as_trained(sentences, tmp_path):
+    class Saver(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            model.save(tmp_path / "m")
+
+    Word2Vec(sentences, callbacks=Saver(), **EXACT | {"min_count": 0, "sample": None})
+    model = Word2Vec.load(tmp_path / "m")
+    model.build_vocab([["x", "y"]])
+    assert len(model.wv) == 20
+    with pytest.raises(AttributeError, match="wordvane has no Word2Vec.cum_table"):
+        _ = model.cum_table

@@ -15,6 +15,7 @@ _GENSIMS_OWN = """
     AuthorTopicModel CoherenceModel Doc2Vec EnsembleLda HdpModel LdaModel LdaMulticore LsiModel Nmf
     OkapiBM25Model RpModel TfidfModel TranslationMatrix coherencemodel doc2vec ldamodel ldamulticore
     lsimodel poincare tfidfmodel wrappers BleiCorpus HashDictionary MmCorpus TextCorpus
+    BrownCorpus SaveLoad
 """.split()  # noqa: SIM905
 
 
@@ -37,7 +38,9 @@ def lacking(module: str) -> Callable[[str], Any]:
 
 def _lacks(name: str) -> str:
     part = name.partition(".")[2]
-    return f"wordvane has no {part}: it replaces only gensim's word2vec, so use gensim for this"
+    return (
+        f"wordvane has no {part}: if gensim has, it is not among the parts that wordvane replaces"
+    )
 
 
 class _Alias:

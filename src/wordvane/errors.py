@@ -39,7 +39,7 @@ class DivergenceError(WordvaneError, ArithmeticError):
     """Training made the weights worse instead of better."""
 
 
-class MissingError(WordvaneError, ImportError):
+class MissingError(WordvaneError, ModuleNotFoundError):
     """An extra is not installed, or a part of gensim has no counterpart here."""
 
 

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from wordvane import search
-from wordvane.errors import SettingError
+from wordvane.errors import ArgumentError, SettingError
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -52,31 +52,57 @@ class Vocab:
         return vars(self)["count"] < vars(other)["count"]
 
     def __repr__(self) -> str:
-        return f"Vocab({', '.join(f'{name}:{value}' for name, value in vars(self).items())})"
+        shown = (f"{name}:{value}" for name, value in vars(self).items() if name[0] != "_")
+        return f"Vocab({', '.join(shown)})"
+
+
+class _Entry(Vocab):
+    """What is assigned to a word's attributes also reaches the vectors. Its `index` is its own."""
+
+    def __init__(self, wv: Any, key: Any, **attributes: Any) -> None:
+        super().__init__(**attributes, _owner=(wv, key))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        wv, key = vars(self)["_owner"]
+        if name != "index" and key in wv.key_to_index:
+            wv.set_vecattr(key, name, value)
+
+    def __reduce__(self) -> Any:
+        return Vocab, (), {name: value for name, value in vars(self).items() if name != "_owner"}
 
 
 class _Vocabs(Mapping[Any, Vocab]):
+    """It keeps the numbering that it was made under, as programs consult it while they renumber."""
+
     def __init__(self, wv: Any) -> None:
-        self._wv = wv
+        wv.allocate_vecattrs()
+        self._wv, self._rows, self._columns = wv, wv.key_to_index, dict(wv.expandos)
 
     def __getitem__(self, key: Any) -> Vocab:
-        row = self._wv.key_to_index[key]
-        self._wv.allocate_vecattrs()
-        return Vocab(
-            **{n: column.item(row) for n, column in self._wv.expandos.items()} | {"index": row}
-        )
+        row = self._rows[key]
+        attributes = {name: c.item(row) for name, c in self._columns.items() if row < len(c)}
+        return _Entry(self._wv, key, **attributes | {"index": row})
+
+    def __setitem__(self, key: Any, entry: object = None) -> None:
+        raise ArgumentError("assign `vocab` as a whole, or use add_vectors or subset")
+
+    __delitem__ = __setitem__
 
     def __contains__(self, key: Any) -> bool:
-        return key in self._wv.key_to_index
+        return key in self._rows
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._wv.key_to_index)
+        return iter(self._rows)
 
     def __len__(self) -> int:
-        return len(self._wv.key_to_index)
+        return len(self._rows)
 
     def __repr__(self) -> str:
-        return repr(dict(self))
+        return repr(self.copy())
+
+    def copy(self) -> dict[Any, Vocab]:
+        return dict(self)
 
 
 class OlderVectors:
@@ -91,13 +117,18 @@ class OlderVectors:
 
     @vocab.setter
     def vocab(self: Any, entries: Mapping[Any, Any]) -> None:
+        if not all(hasattr(entry, "index") for entry in entries.values()):
+            raise ArgumentError("`vocab` takes Vocab entries; to add vectors, use add_vectors")
         ranked = sorted(entries.items(), key=lambda item: item[1].index)
         self.index_to_key = [key for key, _ in ranked]
         self.expandos["count"] = np.array([entry.count for _, entry in ranked], np.int64)
 
     @property
     def vectors_norm(self: Any) -> Any:
-        return self.get_normed_vectors()
+        """A read-only copy."""
+        units = self.get_normed_vectors()
+        units.setflags(write=False)
+        return units
 
     @vectors_norm.setter
     def vectors_norm(self: Any, directions: Any) -> None:
@@ -105,7 +136,11 @@ class OlderVectors:
         if directions is not None:
             alike = np.shape(directions) == self.rows.shape and directions is not self.rows
             lengths = search.lengths(self.rows)[:, None]
-            self.vectors = search.unit(np.asarray(directions)) * lengths if alike else directions
+            self.vectors = (
+                search.unit(np.asarray(directions)) * lengths
+                if alike
+                else np.require(directions, None, "W")
+            )
 
     syn0norm = _alias("vectors_norm")
 
@@ -138,6 +173,12 @@ class OlderModel:
 
     def __iter__(self) -> Iterator[Any]:
         raise TypeError("a model is not iterable; its words are in model.wv.index_to_key")
+
+    def clear_sims(self: Any) -> None:
+        self.wv.fill_norms(force=True)
+
+    def reset_weights(self: Any) -> None:
+        self.reset_from(self)
 
     def delete_temporary_training_data(
         self: Any, replace_word_vectors_with_normalized: bool = False

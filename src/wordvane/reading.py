@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import itertools
+import logging
 import lzma
 import os
 import re
@@ -19,6 +20,8 @@ import numpy as np
 
 from wordvane.errors import ArgumentError, InputError, SettingError, TruncatedError
 from wordvane.extras import require
+
+logger = logging.getLogger(__name__)
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
@@ -73,15 +76,15 @@ class Input:
                 chunk = text.encode("utf-8", "replace")
             if b"\0" in chunk:  # the mark of binary data, and of UTF-16 taken for something else
                 if errors == "strict":
-                    raise self._undecodable(codec, lines, chunk[: chunk.index(0)])
+                    raise self._undecodable(codec, lines, chunk[: chunk.index(0)], " (a NUL byte)")
                 chunk = chunk.replace(b"\0", b" ")
             lines += count_lines(chunk)
             yield chunk
 
-    def _undecodable(self, codec: str, lines: int, before: bytes) -> InputError:
+    def _undecodable(self, codec: str, lines: int, before: bytes, sign: str = "") -> InputError:
         return InputError(
-            f"{self.name}, line {lines + count_lines(before) + 1}, is not {codec.upper()} text; "
-            "give the right `encoding`, or set `encoding_errors` to replace or ignore"
+            f"{self.name}, line {lines + count_lines(before) + 1}, is not {codec.upper()} text"
+            f"{sign}; give the right `encoding`, or set `encoding_errors` to replace or ignore"
         )
 
     def _read(self, size: int) -> bytes:
@@ -146,7 +149,14 @@ def detect(name: str, sample: bytes) -> str:
             f"{name} is a binary file ({found['mime_type']}); give text, plain or packed with "
             "gzip, bzip2 or xz, or give its `encoding`"
         )
-    return codec_name(found["encoding"])
+    codec = codec_name(found["encoding"])
+    if not codec.startswith("utf"):  # text in other legacy encodings may pass for these
+        shown = re.search("[^\0-\x7f].{0,11}", sample.decode(codec, "ignore"))
+        logger.warning(
+            "Reading %s as %s, in which it has %r; if that is wrong, give `encoding`",
+            *(name, codec.upper(), shown and shown[0]),
+        )
+    return codec
 
 
 def codec_name(encoding: str) -> str:

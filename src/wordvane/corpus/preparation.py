@@ -12,7 +12,7 @@ from wordvane.reading import read_lines
 SEGMENTERS = ("zh", "chars", "none")
 FORMATS = ("text", "jsonl", "csv", "wiki")
 
-_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[\s,，]+(\d{1,9}))?(?:[\s,，]+([a-z]{1,8}))?")
+_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[\s,，]+(\d{1,9}))?(?:[\s,，]+([a-zA-Z]{1,8}))?")
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Preparation:
 
 
 def stopwords_of(given: Any) -> list[str]:
-    """From any list, or from a file with white space between them, or a long line of commas."""
+    """From any list, or from a file with white space or commas between them."""
     if not isinstance(given, str | os.PathLike):
         return sorted(_strings("stopwords", given))
-    lines = [line for _, line in read_lines(given)]
-    if len(lines) == 1 and lines[0].count(",") > 1:
-        lines = lines[0].split(",")
-    return sorted({word for line in lines for word in line.split()})
+    fields = [field for _, line in read_lines(given) for field in line.split()]
+    # A comma among marks alone is itself a stopword.
+    split = (re.split("[,，、]", f) if any(map(str.isalnum, f)) else [f] for f in fields)
+    return sorted({word for words in split for word in words if word})
 
 
 def dictionary_of(given: Any) -> list[str]:

@@ -1,18 +1,24 @@
 """The text in one field of each record of a JSON Lines or CSV file."""
 
+import ast
 import csv
 import itertools
 import json
+import re
 from collections.abc import Iterable, Iterator
 
 from wordvane.errors import InputError
 
 LONGEST_RECORD = 1 << 26  # bytes
+# A column of token lists, as pandas writes it.
+_PYTHON_LIST = re.compile(
+    r"""\[(?:(?:'(?:[^'\\\n]|\\[\\'ntrxuU])*+'|"[^"\\\n]*+")(?:, |(?=\])))*+\]"""
+)
 _TITLE_ROWS = 20  # that may come before a CSV file's header
 
 
 def jsonl_texts(name: str, lines: Iterable[str], field: str | None) -> Iterator[str]:
-    """A list in the field is taken for its words, and null for no text."""
+    """A list in the field is taken for its words, and null or NaN for no text."""
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -25,19 +31,21 @@ def jsonl_texts(name: str, lines: Iterable[str], field: str | None) -> Iterator[
         if field not in record:
             raise _no_field(f"{name}, line {number},", field, record)
         value = record[field]
-        items = value if isinstance(value, list) else [] if value is None else [value]
+        items = (
+            value if isinstance(value, list) else [] if value is None or value != value else [value]
+        )
         if not all(isinstance(item, str | int) for item in items):
             raise InputError(f"{name}, line {number}: {field!r} is not text; give another `field`")
-        yield " ".join(map(str, items))
+        yield _joined(items) if isinstance(value, list) else "".join(map(str, items))
 
 
 def csv_texts(name: str, lines: Iterable[str], field: str | None) -> Iterator[str]:
-    """The header is the first row that names the field, between commas, semicolons or tabs."""
+    """The header is the first row that names the field, between the delimiter that it has most."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     lines = iter(lines)
     titles: list[str] = []
     for above, line in enumerate(itertools.islice(lines, _TITLE_ROWS), 1):
-        delimiter = max(",;\t", key=line.count)
+        delimiter = max(",;\t|", key=re.sub('"[^"]*"', "", line).count)
         header = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
         if field and field.casefold() in map(str.casefold, header):
             column = header.index(field if field in header else _like(field, header))
@@ -45,6 +53,10 @@ def csv_texts(name: str, lines: Iterable[str], field: str | None) -> Iterator[st
             return
         titles = titles if len(titles) > 1 else header or titles
     raise _no_field(name, field, titles)
+
+
+def _joined(words: Iterable[object]) -> str:
+    return " ".join("_".join(str(word).split()) for word in words)
 
 
 def _like(field: str, header: list[str]) -> str:
@@ -59,9 +71,12 @@ def _column(
         for cells in rows:
             if any(cell.strip() for cell in cells[width:]):
                 raise csv.Error("there are more cells than the header has")
-            yield "".join(cells[column : column + 1])
+            text = "".join(cells[column : column + 1])
+            if delimiter == "\t" and re.search(r"\n.*\t", text):
+                raise csv.Error("a quote is not closed on its line")
+            yield _joined(ast.literal_eval(text)) if _PYTHON_LIST.fullmatch(text) else text
             start = rows.line_num + 1
-    except csv.Error as error:
+    except (csv.Error, SyntaxError) as error:
         raise InputError(
             f"{name}, line {above + start}: {error}; put quotes around the text, and double those "
             "within it"
@@ -70,4 +85,6 @@ def _column(
 
 def _no_field(place: str, field: str | None, fields: Iterable[str]) -> InputError:
     lacks = f"has no field {field!r}" if field else "has several fields"
-    return InputError(f"{place} {lacks}; give as `field` one of: {', '.join(fields):.200}")
+    return InputError(
+        f"{place} {lacks}; give as `field` one of: {', '.join(fields) or '(none)':.200}"
+    )

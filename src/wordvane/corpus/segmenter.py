@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wordvane.corpus.preparation import Preparation
 from wordvane.corpus.stream import DROPPED, Tokens
 from wordvane.corpus.text import Block
+from wordvane.corpus.tokenizer import WordTable
 from wordvane.corpus.vocabulary import END_ID, Key
 from wordvane.errors import InputError
 from wordvane.extras import require
@@ -19,7 +20,8 @@ _SENTENCE_END = re.compile(r"(?:[。！？!?；…]+|\.(?!\S))[”’」』）)]
 _WORD_OR_MARK = re.compile(r"\w+(?:['’.-]\w+)*|[\S\r\n]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _MARK_OF_PROSE = re.compile("[，。！？；的了是在不也]")
-_SAMPLE_LETTERS = 50_000
+_SAMPLE_WORDS = 3000
+_SAMPLE_LETTERS = 5000
 
 
 def text_preparer(preparation: Preparation, prose: bool) -> Callable[[str], str] | None:
@@ -32,7 +34,7 @@ def text_preparer(preparation: Preparation, prose: bool) -> Callable[[str], str]
         steps.append(functools.partial(_SENTENCE_END.sub, lambda end: f"{end[0]}\n"))
         cut: Callable[[str], Any] = _WORD_OR_MARK.findall
         if preparation.segment == "zh":
-            cut = _jieba(preparation.user_dict, preparation.simplify).cut
+            cut = _chinese_cutter(preparation.user_dict, preparation.simplify)
         elif preparation.segment == "chars":
             cut = str
         steps.append(lambda text: " ".join(cut(text)))
@@ -68,17 +70,20 @@ class UnsegmentedGuard:
         self._name, self._letters, self._in_prose, self._example = name, 0, 0, ""
 
     def watch(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """The start of every block is a sample, so a raw file among segmented ones is found too."""
+        judged = False
         for table, ids in blocks:
-            if self._letters < _SAMPLE_LETTERS:
-                self._look(table.words(), ids[:_SAMPLE_LETTERS])
-                if self._letters >= _SAMPLE_LETTERS:
-                    self._decide()
+            self._look(table, ids[:_SAMPLE_WORDS])
+            if self._letters >= _SAMPLE_LETTERS:
+                self._decide()
+                self._letters, self._in_prose, judged = 0, 0, True
             yield table, ids
-        self._decide()
+        if not judged or self._letters > _SAMPLE_LETTERS // 10:
+            self._decide()
 
-    def _look(self, words: list[Key], ids: NDArray[np.int32]) -> None:
+    def _look(self, table: WordTable, ids: NDArray[np.int32]) -> None:
         counts = np.bincount(ids[ids != END_ID]).tolist()
-        for word, count in zip(map(str, words), counts, strict=False):
+        for word, count in zip(map(str, table.words(len(counts))), counts, strict=True):
             self._letters += count * len(word)
             if len(word) > 6 and _is_prose(word):
                 self._in_prose += count * len(word)
@@ -87,7 +92,7 @@ class UnsegmentedGuard:
     def _decide(self) -> None:
         if self._in_prose > 0.4 * self._letters:
             raise InputError(
-                f"{self._name} is Chinese without spaces between its words, as in "
+                f"{self._name} has Chinese without spaces between its words, as in "
                 f"{self._example[:20]!r}; give `segment` zh, or `segment` none to take it as it is"
             )
 
@@ -110,12 +115,27 @@ def _simplifier() -> Callable[[str], str]:
 
 
 @functools.lru_cache(1)
-def _jieba(user_dict: tuple[tuple[str, int | None], ...], simplify: bool) -> Any:
+def _chinese_cutter(
+    user_dict: tuple[tuple[str, int | None], ...], simplify: bool
+) -> Callable[[str], list[str]]:
     import rjieba
 
     if not user_dict:
-        return rjieba
+        return rjieba.cut
     own = rjieba.Jieba()  # the module's own is shared with whatever else the program does
+    marked = []
     for word, frequency in user_dict:
-        own.add_word(_simplifier()(word) if simplify else word, frequency, None)
-    return own
+        word = _simplifier()(word) if simplify else word
+        if word.isalnum():
+            own.add_word(word, frequency, None)
+        else:  # jieba cuts at a mark or a space first, so it would never find 哈利·波特
+            marked.append(re.escape(word))
+    whole = re.compile(f"({'|'.join(sorted(marked, key=len, reverse=True))})")
+
+    def cut(text: str) -> list[str]:
+        words = []
+        for place, part in enumerate(whole.split(text) if marked else [text]):
+            words += ["_".join(part.split())] if place % 2 else own.cut(part)
+        return words
+
+    return cut

@@ -24,6 +24,8 @@ def _expand(name: Source) -> list[Source]:
     if is_url(name) or not isinstance(name, str | os.PathLike):
         return [name]
     path = os.path.expanduser(name)
+    if "\n" in path or len(os.fsencode(os.path.basename(path))) > 255:
+        raise InputError(f"{path!r:.40} is taken for a path; give a text in a list, as [text]")
     if os.path.isdir(path):
         pattern = os.path.join(glob.escape(path), "**")
     elif glob.has_magic(path) and not os.path.exists(path):

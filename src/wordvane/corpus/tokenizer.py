@@ -58,8 +58,9 @@ class WordTable:
         """The words in order of id, as text that `encode` can read."""
         return self._arrays.spelling[: self._arrays.starts[self._length]]
 
-    def words(self) -> list[Key]:
-        return list(str(self.spelling().data, "utf-8").split(" ")[:-1])
+    def words(self, first: int | None = None) -> list[Key]:
+        stop = None if first is None else self._arrays.starts[first]
+        return list(str(self.spelling()[:stop].data, "utf-8").split(" ")[:-1])
 
     def longest(self) -> int:
         """The bytes in the longest word."""

@@ -73,8 +73,8 @@ def writable_words(keys: Sequence[Key], prefix: str = "") -> dict[bytes, int]:
     if odd or len(owners) < len(keys):
         left_out = sorted(set(range(len(keys))) - set(owners.values()))
         logger.warning(
-            "The format has no room for white space in a word: wrote it as _ in %d words, and left "
-            "out %d that are blank or would repeat another (%r is one of these)",
-            *(len(set(odd) - set(left_out)), len(left_out), keys[(left_out or odd)[0]]),
+            "The format cannot hold every key, such as %r: wrote white space as _ in %d words, and "
+            "left out %d that are blank or would repeat another",
+            *(keys[(left_out or odd)[0]], len(set(odd) - set(left_out)), len(left_out)),
         )
     return {spelt[place]: place for place in sorted(owners.values())}

@@ -4,11 +4,12 @@ import inspect
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wordvane.alias import lacking
 from wordvane.corpus.preparation import Preparation, dictionary_entry, dictionary_of, stopwords_of
 from wordvane.corpus.vocabulary import as_keys
 from wordvane.errors import InputError
@@ -81,6 +82,7 @@ class Model(OlderModel):
     def __init__(self, **settings: Any) -> None:
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
+        self.is_trained = False  # at all, even by a run that did not end
         self.default_epochs = USUAL_EPOCHS
         self._epochs: int | None = None
         for name, value in settings.items():
@@ -95,6 +97,13 @@ class Model(OlderModel):
         self._weights = Weights()
         self._applied: Postprocessing | None = None
         self._rare = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if hasattr(type(self), name):  # a property that failed has its own message
+                return object.__getattribute__(self, name)
+            return lacking(f"wordvane.{type(self).__name__}")(name)
 
     def __repr__(self) -> str:
         shown = f"vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}"
@@ -133,7 +142,7 @@ class Model(OlderModel):
     def config(self, **changes: Any) -> Config:
         """The settings as they are now, checked and frozen for a run."""
         workers = None if self.workers in (None, -1) else number("workers", self.workers, 1, np.inf)
-        sample = number("sample", self.sample, 0, np.inf, whole=False)
+        sample = number("sample", self.sample or 0, 0, np.inf, whole=False)
         if sample >= 1:  # gensim takes it for the count above which a word is thinned out
             counts = self.wv.counted_vocabulary().counts if hasattr(self, "wv") else np.zeros(0)
             sample *= (3 + 5**0.5) / 2 / max(1, counts.sum())
@@ -182,7 +191,7 @@ class Model(OlderModel):
             # Frozen rows or outputs are meant to keep the vectors in the space that they were in.
             if before and (updating or len(frozen) or self.config().freeze_output):
                 self._applied = before
-            elif self.train_count and not updating and not len(frozen):
+            elif self.is_trained and not updating and not len(frozen):
                 self._applied = Postprocessing.of(self.postprocess, self.wv, self._weights.outputs)
             if self._applied:
                 self._applied.apply(self.wv, self._weights.outputs)
@@ -242,7 +251,7 @@ class Model(OlderModel):
         arrays |= {"rare.fingerprints": self._rare[0], "rare.counts": self._rare[1]}
         arrays["loss_history"] = np.array(self.loss_history, np.float64)
         settings = {name: getattr(self, name) for name in (*self.saved_settings(), *_TOTALS)}
-        settings |= self.text_settings() | {"epochs": self._epochs}
+        settings |= self.text_settings() | {"epochs": self._epochs, "is_trained": self.is_trained}
         facts |= {"model": settings, "phrases": self.phrase_lists, "automatic": self.automatic}
         if self._applied:
             facts["output_share"], arrays["shifts"] = self._applied
@@ -263,6 +272,7 @@ class Model(OlderModel):
             _constructor(cls)(model, **settings | {"vector_size": wv.vector_size})
             for name in saved.keys() & set(_TOTALS):
                 setattr(model, name, number(name, saved[name], 0, np.inf, whole=False))
+            model.is_trained = bool(saved.get("is_trained", model.train_count))
             passes = stored.facts.get("phrases", [])
             model.phrase_lists = [[tuple(as_keys(pair)) for pair in pairs] for pairs in passes]
             model.automatic = dict(stored.facts.get("automatic", {}))

@@ -128,7 +128,7 @@ class Building(Model):
         nothing = Vocabulary([], known.counts[:0]), RareCounts(self._rare[0][:0], known.counts[:0])
         update = bool(len(known)) and update
         chosen = None if update else select(name, counted, rules, *nothing)
-        learned = len(known) and (self.train_count or not self.wv.counted)
+        learned = len(known) and (self.is_trained or not self.wv.counted)
         if chosen and learned and not _same(chosen.vocabulary, known):
             logger.warning("The model is trained, so its vocabulary is updated and not replaced")
             chosen, update = None, True
@@ -201,6 +201,7 @@ class Building(Model):
         )
         self.wv.index_to_key, self.wv.expandos["count"] = list(words.words), words.counts
         self.train_count, self.loss_history, self._applied = 0, [], None
+        self.is_trained = False
         for name in "corpus_count", "corpus_total_words", "default_epochs", "_rare":
             setattr(self, name, getattr(other_model, name))
         self.prepare_weights()
@@ -217,7 +218,7 @@ class Building(Model):
             self.encoding, self.encoding_errors, self.format, self.field, self.tmp_dir, most
         )
         tokens = read_tokens(corpus, usable_threads(config.threads), self.preparation(), reading)
-        if tokens.forgotten >= config.min_count and not config.max_vocab:
+        if tokens.forgotten >= max(1, config.min_count) and not config.max_vocab:
             raise SettingError(
                 f"{tokens.name} has over {most:,} distinct words that `min_count` would keep; "
                 "raise it, or give the number to keep as `max_vocab_size`"

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from wordvane.corpus.tokenizer import WordTable
 from wordvane.errors import ArgumentError
 from wordvane.models.joining import JoinedCorpus
 from wordvane.models.sentences import FileSentences
+
+_FILE_NAME = re.compile(r"[^，。！？\n]{1,250}(\.(txt|seg|csv|tsv|jsonl?|xml|gz|bz2|xz)|/\*+)")
 
 
 class Reading(NamedTuple):
@@ -61,13 +64,16 @@ def _recognise(corpus: Any, preparation: Preparation, reading: Reading) -> Any:
     if isinstance(corpus, FileSentences) and type(corpus).__iter__ is FileSentences.__iter__:
         files = corpus.text_files()
         errors = reading.encoding_errors if files.errors == "strict" else files.errors
-        return replace(files, encoding=files.encoding or reading.encoding, errors=errors)
+        encoding, format_ = files.encoding or reading.encoding, reading.format or files.format
+        return replace(files, encoding=encoding, errors=errors, format=format_, field=reading.field)
     if isinstance(corpus, TextFiles | JoinedCorpus):
         return corpus
     if isinstance(corpus, str | os.PathLike) or hasattr(corpus, "readline"):
         corpus = expand([corpus])
-    elif type(corpus) in (list, tuple) and corpus and all(map(_is_file, corpus)):
+    elif type(corpus) in (list, tuple) and corpus and all(map(_is_name, corpus)):
         corpus = expand(corpus)
+    elif hasattr(corpus, "columns"):
+        raise ArgumentError("the corpus is a table; give one of its columns, such as table['text']")
     if isinstance(corpus, Files):
         encoding, errors, format_, field, *_ = reading
         return TextFiles(corpus, encoding, errors, format=format_, field=field)
@@ -85,8 +91,11 @@ def _recognise(corpus: Any, preparation: Preparation, reading: Reading) -> Any:
     )
 
 
-def _is_file(item: object) -> bool:
-    return isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.isfile(item))
+def _is_name(item: object) -> bool:
+    """Whether it names files rather than being text, even if it is mistyped."""
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    return os.path.exists(item) or bool(_FILE_NAME.fullmatch(item))
 
 
 def _strings(items: Iterable[object]) -> Iterator[str]:

@@ -83,17 +83,19 @@ class Run:
         if self._freeze:
             model.wv.vectors_lockf = held
         model.prepare_weights()
-        model.train(callbacks=callbacks)
+        blend = model.is_trained and not self._freeze and not self._given.get("freeze_output")
+        model.train(callbacks=callbacks, blend=blend)
         model.wv.vectors_lockf = shares
 
     def _choose(self) -> None:
         model, given, counted = self.model, self._given, self.model.wv.counted_vocabulary()
         subwords = model.subwords if self._old_words else given.get("subwords")
         chosen = {"sg": model.sg} | choose(counted, model.config(), subwords)
-        if model.train_count:  # it keeps its settings
+        if model.is_trained:  # it keeps its settings
             chosen = {"epochs": chosen["epochs"]} if "epochs" in model.automatic else {}
         elif self._old_words:  # published vectors keep their space
             chosen = {n: v for n, v in chosen.items() if n not in _NOT_FOR_PUBLISHED}
+            chosen["alpha"] = round(chosen["alpha"] / 3, 4)  # more would undo what they know
         chosen = {name: value for name, value in chosen.items() if given.get(name) is None}
         for name, value in chosen.items():
             setattr(model, "default_epochs" if name == "epochs" else name, value)

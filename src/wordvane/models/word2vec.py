@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import search
+from wordvane.alias import lacking
 from wordvane.corpus.vocabulary import Key
 from wordvane.errors import InputError, SettingError, UntrainedError
 from wordvane.models.building import Building, TrimRule, one_corpus
@@ -122,6 +123,7 @@ class Word2Vec(Building):
             del settings[name]
         super().__init__(**settings)
         self.callbacks: Sequence[CallbackAny2Vec] = ()
+        callbacks = _listed(callbacks)
         if sentences is None and corpus_file is None:
             self._trim_rule, self.callbacks = trim_rule, callbacks  # for the calls to come
         else:
@@ -143,11 +145,16 @@ class Word2Vec(Building):
         report_delay: float = 1.0,
         compute_loss: bool = False,
         callbacks: Sequence[CallbackAny2Vec] = (),
+        *,
+        blend: bool = False,
     ) -> tuple[int, int]:
         """Train on a corpus or, with none, on the one that `build_vocab` has just read.
 
         The corpus is read once and counted, so the totals are not needed. Return the words that
         were trained on and the words that were read, over all the epochs.
+
+        `blend` is for new text after an update: each word keeps only the share of its change that
+        this text has of its count, so what the earlier text taught is not forgotten.
         """
         source = one_corpus(corpus_iterable, corpus_file, needed=False)
         if not self.wv.counted_vocabulary().counts.any():
@@ -155,7 +162,7 @@ class Word2Vec(Building):
             raise UntrainedError(f"the model has not counted any words; first call {call}")
         given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         changes = {n: v for n, v in given.items() if v is not None and v != getattr(self, n)}
-        trained = self.train_count or self._weights.outputs_assigned
+        trained = self.is_trained or self._weights.outputs_assigned
         if self.config(**changes).freeze_output and not trained:
             raise SettingError("`freeze_output` needs trained output weights; start from a model")
         corpus = self._corpus_to_train(source)
@@ -164,10 +171,10 @@ class Word2Vec(Building):
         if len(self.wv) == 1 and corpus.words:
             logger.warning("The only word is %r, so it keeps its starting vector", *self.wv)
             return 0, corpus.tokens * self.epochs
-        callbacks, self.running_training_loss = callbacks or self.callbacks, 0.0
+        callbacks, self.running_training_loss = _listed(callbacks) or self.callbacks, 0.0
         self._tell(callbacks, "on_train_begin")
         with self._as_trained():
-            tally = self._run(corpus, callbacks, report_delay)
+            tally = self._run(corpus, callbacks, report_delay, blend)
         self._tell(callbacks, "on_train_end")
         return tally.words, corpus.tokens * (tally.ids // len(corpus.ids))
 
@@ -215,9 +222,12 @@ class Word2Vec(Building):
             self._applied.apply_to_rows(state.vectors, state.outputs, -1)
         return state
 
-    def _run(self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float) -> "Tally":
+    def _run(
+        self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float, blend: bool
+    ) -> "Tally":
         from wordvane.models.checkpoint import Checkpoint
         from wordvane.train import pipeline
+        from wordvane.train.blending import blending
         from wordvane.train.convergence import reason_to_stop
         from wordvane.train.loop import Hooks, Progress
         from wordvane.train.progress import Meter
@@ -228,10 +238,11 @@ class Word2Vec(Building):
                 "Training %d epochs, as the corpus is small; `epochs` sets the number", self.epochs
             )
         state = self._weights.pack(self.wv, config)
-        state.loss_history, state.fresh = self.loss_history, not self.train_count
+        state.loss_history, state.fresh = self.loss_history, not self.is_trained
         meter = Meter(corpus.words, self.progress, delay)
 
         def report(progress: Progress) -> None:
+            self.is_trained = True
             meter.report(progress)
             self.running_training_loss = progress.earlier.loss + progress.tally.loss
 
@@ -259,7 +270,11 @@ class Word2Vec(Building):
                 seconds = number("checkpoint_seconds", self.checkpoint_seconds, 0, np.inf, False)
                 saver = Checkpoint(Path(self.checkpoint), seconds, self, state, corpus)
             hooks = Hooks(report, around_epoch if callbacks else nullcontext, saver)
-            with closing(meter), saver.watching() if saver else nullcontext():
+            with (
+                blending(state, corpus) if blend else nullcontext(),
+                closing(meter),
+                saver.watching() if saver else nullcontext(),
+            ):
                 tally = pipeline.train(state, corpus, hooks)
         finally:
             self._weights.unpack()
@@ -280,3 +295,10 @@ class Word2Vec(Building):
         for callback in callbacks:
             if hasattr(callback, event):
                 getattr(callback, event)(self)
+
+
+def _listed(callbacks: Any) -> list[CallbackAny2Vec]:
+    return list(callbacks) if isinstance(callbacks, Iterable) else [callbacks] * bool(callbacks)
+
+
+__getattr__ = lacking(__name__)

@@ -26,7 +26,7 @@ _WHOLE_NUMBERS = {
 }
 _NUMBERS = {
     "min_count": (0, math.inf),
-    "min_alpha": (0, math.inf),
+    "min_alpha": (-math.inf, math.inf),
     "tolerance": (0, 1),
     "ns_exponent": (-10, 10),
     **dict.fromkeys(["alpha", "sample"], (-math.inf, math.inf)),
@@ -83,7 +83,12 @@ class Config:
                 f"`sample` must be 0 (off) or a positive number such as 1e-3, not {self.sample}"
             )
         if not 0 < self.start_rate < math.inf:
-            raise SettingError(f"`alpha` must be a positive number such as 0.025, not {self.alpha}")
+            raise SettingError(
+                f"`alpha` must be a positive number such as 0.025, not {self.alpha}; "
+                "training lowers it by itself"
+            )
+        if not 0 <= self.end_rate < math.inf:
+            raise SettingError(f"`min_alpha` must be 0 or a little more, not {self.min_alpha}")
         self._settle_loss()
         self._check_subwords()
         if not self.hs and not self.has_outputs:

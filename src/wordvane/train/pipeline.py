@@ -27,7 +27,7 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
         raise UntrainedError(
             f"nothing was trained, as no sentence has two words of the vocabulary ({corpus.words} "
             f"of {corpus.tokens} tokens are in it); give a whole sentence on each line or in each "
-            "list, split into words, and a `min_count` that keeps them"
+            "list, split into words; lower `min_count`, or add new words by updating the vocabulary"
         )
     if min(state.config.window, corpus.longest_sentence) > WIDEST_WINDOW:
         raise SettingError(

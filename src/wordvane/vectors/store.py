@@ -139,7 +139,7 @@ class Store:
             vector = self.matrix()[self.get_index(key)]
         if norm:
             vector = search.unit(vector)
-        vector.setflags(False)
+        vector.setflags(False)  # type: ignore[call-arg]  # by name it takes a third longer
         return vector
 
     def matrix(self) -> NDArray[Any]:
@@ -279,6 +279,10 @@ class Store:
         """
         if unknown not in ("error", "zeros", "mean", "random"):
             raise SettingError(f"`unknown` must be error, zeros, mean or random, not {unknown!r}")
+        if isinstance(keys, Mapping) and not all(
+            isinstance(n, int | np.integer) and n >= 0 for n in keys.values()
+        ):
+            raise ArgumentError("a dict must lead from keys to rows, such as {'cat': 1}")
         pairs = keys.items() if isinstance(keys, Mapping) else zip(as_list(keys), itertools.count())
         found = [(place, self.key_to_index.get(key, -1), key) for key, place in pairs]
         places, rows = np.array([entry[:2] for entry in found], np.intp).reshape(-1, 2).T
@@ -290,7 +294,10 @@ class Store:
         if len(missing := places[rows < 0]):
             if unknown == "error":
                 raise self.unknown(found[rows.argmin()][2])
-            logger.info("%d of %d keys are unknown, and get: %s", len(missing), len(rows), unknown)
+            level = logging.INFO if len(missing) < len(rows) else logging.WARNING
+            logger.log(
+                level, "%d of %d keys are unknown, so get %s", len(missing), len(rows), unknown
+            )
             if unknown != "zeros":
                 matrix[missing] = self.rows.mean(axis=0, dtype=np.float64)
             if unknown == "random":
