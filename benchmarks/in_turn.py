@@ -13,13 +13,13 @@ from wordvane.corpus.huffman import huffman_tree
 from wordvane.corpus.stream import Corpus
 from wordvane.models import Word2Vec
 from wordvane.models.corpora import read_tokens
-from wordvane.train.backend import Tally
-from wordvane.train.config import Config
-from wordvane.train.cpu import CpuBackend, Worker
-from wordvane.train.loop import Hooks, run_epochs
-from wordvane.train.pipeline import make_schedule
-from wordvane.train.schedule import Slice
-from wordvane.train.state import State
+from wordvane.training.backend import Tally
+from wordvane.training.config import Config
+from wordvane.training.cpu import CpuBackend, Worker
+from wordvane.training.loop import Hooks, run_epochs
+from wordvane.training.pipeline import make_schedule
+from wordvane.training.schedule import Slice
+from wordvane.training.state import State
 
 TURN = 100  # ids
 

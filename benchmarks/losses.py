@@ -17,9 +17,9 @@ import numpy as np
 from in_turn import read_corpus, untrained
 from wordvane.corpus.stream import Corpus
 from wordvane.models import KeyedVectors, Word2Vec
-from wordvane.train.config import Config, by_gensims_names
-from wordvane.train.pipeline import make_backend, make_schedule
-from wordvane.train.schedule import count_ids
+from wordvane.training.config import Config, by_gensims_names
+from wordvane.training.pipeline import make_backend, make_schedule
+from wordvane.training.schedule import count_ids
 
 LOSSES = {
     "dnn": {"activation": "tanh"},

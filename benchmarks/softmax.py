@@ -20,11 +20,11 @@ from torch import Tensor, nn
 from in_turn import read_corpus, train_in_turn
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.softmax import Batch
-from wordvane.train.config import Config
-from wordvane.train.matrix import BATCH, MatrixBackend
-from wordvane.train.pipeline import make_schedule
-from wordvane.train.schedule import Slice
-from wordvane.train.state import State
+from wordvane.training.config import Config
+from wordvane.training.matrix import BATCH, MatrixBackend
+from wordvane.training.pipeline import make_schedule
+from wordvane.training.schedule import Slice
+from wordvane.training.state import State
 
 MODELS = {
     "cbow": {"cbow": True},

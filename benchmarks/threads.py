@@ -4,7 +4,7 @@ import numpy as np
 
 from in_turn import read_corpus, train_in_turn
 from scoring import MODES, make_parser, score
-from wordvane.train.config import Config
+from wordvane.training.config import Config
 
 
 def main() -> None:

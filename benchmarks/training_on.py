@@ -6,7 +6,7 @@ import numpy as np
 
 import wordvane
 from scoring import make_parser, score
-from wordvane.models.training import train
+from wordvane import train
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ from hypothesis import settings
 from in_turn import read_corpus, untrained
 from peoples_daily import write_corpus
 from wordvane import KeyedVectors
-from wordvane.train import pipeline
-from wordvane.train.config import Config
-from wordvane.train.loop import Hooks
+from wordvane.training import pipeline
+from wordvane.training.config import Config
+from wordvane.training.loop import Hooks
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

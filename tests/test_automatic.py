@@ -12,11 +12,10 @@ from peoples_daily import write_corpus
 from test_checkpoints import Stopped
 from test_quality import purity_of
 from test_word2vec import knows_topic
-from wordvane import Word2Vec
+from wordvane import Word2Vec, train
 from wordvane.models.checkpoint import Checkpoint
-from wordvane.models.training import train
-from wordvane.train.convergence import level_at_first, shortened
-from wordvane.train.schedule import Schedule
+from wordvane.training.convergence import level_at_first, shortened
+from wordvane.training.schedule import Schedule
 
 QUICK = {"vector_size": 12, "workers": 1, "epochs": 3, "sample": 0}
 NEW = [["猫", "鹿", "狗", "马", "鹿", "牛"], ["红", "pink", "蓝", "绿", "pink", "黄"]] * 100

@@ -14,10 +14,10 @@ from wordvane.corpus.vocabulary import END_ID
 from wordvane.kernels import reference
 from wordvane.kernels.rows import HotRows, Rows
 from wordvane.kernels.simd import aligned_zeros
-from wordvane.train.config import Config
-from wordvane.train.cpu import CpuBackend
-from wordvane.train.pipeline import make_schedule
-from wordvane.train.schedule import Slice
+from wordvane.training.config import Config
+from wordvane.training.cpu import CpuBackend
+from wordvane.training.pipeline import make_schedule
+from wordvane.training.schedule import Slice
 
 WHOLE_SENTENCE = 10**12
 LOSSES = {

@@ -5,7 +5,7 @@ import pytest
 from conftest import TOPICS
 from wordvane import Word2Vec
 from wordvane.kernels import reference
-from wordvane.train import predict
+from wordvane.training import predict
 
 LOSSES = [{"loss": "ns"}, {"loss": "hs"}, {"loss": "softmax"}, {"activation": "tanh"}]
 SETTINGS = {"vector_size": 12, "epochs": 5, "sample": 0, "workers": 1, "alpha": 0.05}

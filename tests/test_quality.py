@@ -8,9 +8,9 @@ import pytest
 from conftest import train, vectors_of
 from in_turn import train_in_turn
 from wordvane import search
-from wordvane.train.config import Config
-from wordvane.train.hot import choose_hot_rows
-from wordvane.train.pipeline import make_schedule
+from wordvane.training.config import Config
+from wordvane.training.hot import choose_hot_rows
+from wordvane.training.pipeline import make_schedule
 
 # Model-labelled groups of words of one kind.
 GROUPS = [

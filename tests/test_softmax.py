@@ -11,12 +11,12 @@ from in_turn import untrained
 from wordvane import Word2Vec
 from wordvane.errors import DivergenceError
 from wordvane.kernels import reference, softmax
-from wordvane.train import matrix
-from wordvane.train.config import Config
-from wordvane.train.cpu import CpuBackend
-from wordvane.train.matrix import MatrixBackend
-from wordvane.train.pipeline import make_schedule
-from wordvane.train.schedule import Slice, count_ids
+from wordvane.training import matrix
+from wordvane.training.config import Config
+from wordvane.training.cpu import CpuBackend
+from wordvane.training.matrix import MatrixBackend
+from wordvane.training.pipeline import make_schedule
+from wordvane.training.schedule import Slice, count_ids
 
 MODES = [
     {"loss": "softmax", "cbow": cbow, "activation": activation}

@@ -21,7 +21,7 @@ from wordvane.formats.model import write_model
 from wordvane.formats.vectors import Options
 from wordvane.models import FastText, fasttext
 from wordvane.models.checkpoint import Checkpoint
-from wordvane.train.config import Config
+from wordvane.training.config import Config
 from wordvane.vectors.ngrams import choose_lengths, list_ngrams, tabulate
 
 FORMAT_2 = Path(__file__).with_name("data") / "format-2.model"

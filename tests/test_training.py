@@ -10,9 +10,9 @@ from in_turn import untrained
 from wordvane import machine
 from wordvane.errors import DivergenceError
 from wordvane.kernels.sweep import GROUP
-from wordvane.train import cpu, pipeline
-from wordvane.train.config import Config
-from wordvane.train.schedule import Schedule, count_ids, default_epochs
+from wordvane.training import cpu, pipeline
+from wordvane.training.config import Config
+from wordvane.training.schedule import Schedule, count_ids, default_epochs
 
 MODES = [
     {"cbow": cbow, "hs": hs, "negative": negative}

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from wordvane import corpora, matutils, models, test, utils
     from wordvane.models import KeyedVectors, Word2Vec
     from wordvane.models.loading import load
+    from wordvane.models.run import train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,10 +21,16 @@ __all__ = [
     "matutils",
     "models",
     "test",
+    "train",
     "utils",
 ]
 
-_HOMES = {"KeyedVectors": "models", "Word2Vec": "models", "load": "models.loading"}
+_HOMES = {
+    "KeyedVectors": "models",
+    "Word2Vec": "models",
+    "load": "models.loading",
+    "train": "models.run",
+}
 
 
 def __getattr__(name: str) -> Any:

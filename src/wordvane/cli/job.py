@@ -20,7 +20,7 @@ from wordvane.formats.words import writable_words
 from wordvane.formats.writers import write_header, write_numbered, write_rows
 from wordvane.machine import usable_threads
 from wordvane.models import Word2Vec
-from wordvane.models.training import Run
+from wordvane.models.run import Run
 from wordvane.reading import name_of
 from wordvane.vectors.clustering import cluster
 

@@ -23,4 +23,4 @@ def show_notices(debug: int) -> None:
     logger = logging.getLogger("wordvane")
     logger.setLevel(_LEVELS[min(debug, len(_LEVELS) - 1)])
     logger.addHandler(_HANDLER)
-    logging.getLogger("wordvane.train.progress").setLevel(logging.WARNING)  # the bar shows it
+    logging.getLogger("wordvane.training.progress").setLevel(logging.WARNING)  # the bar shows it

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import click
 
 from wordvane.files import unpacked_suffix
-from wordvane.train.config import LOSSES, Config, by_gensims_names
+from wordvane.training.config import LOSSES, Config, by_gensims_names
 
 
 class _FilePath(click.Path):

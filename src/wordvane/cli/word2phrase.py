@@ -13,7 +13,7 @@ from wordvane.cli.shell import Command, print_status, printable, run
 from wordvane.corpus.scorers import MOST_COUNTED
 from wordvane.files import check_outputs, writing
 from wordvane.machine import usable_threads
-from wordvane.train.config import number
+from wordvane.training.config import number
 
 _FILES = [
     Option(

@@ -16,7 +16,7 @@ from wordvane.explain.tree import CodeTree
 from wordvane.explain.weights import LARGEST_SIZE, read_weights, seeded_weights
 from wordvane.kernels import reference
 from wordvane.kernels.reference import Example, Matrix, Trace
-from wordvane.train.config import Config, number
+from wordvane.training.config import Config, number
 
 CONVERGED = 0.99  # the centre word's probability
 _MOST_STEPS = 5000

@@ -21,8 +21,8 @@ from wordvane.models.postprocessing import Postprocessing, check_kind
 from wordvane.models.weights import Weights
 from wordvane.older import OlderModel
 from wordvane.reading import Source
-from wordvane.train.config import Config, number
-from wordvane.train.schedule import USUAL_EPOCHS
+from wordvane.training.config import Config, number
+from wordvane.training.schedule import USUAL_EPOCHS
 from wordvane.vectors.keyed import KeyedVectors
 from wordvane.vectors.store import as_matrix
 

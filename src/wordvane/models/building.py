@@ -13,8 +13,8 @@ from wordvane.models.sentences import FileSentences
 from wordvane.models.weights import Weights
 from wordvane.older import also_spelt
 from wordvane.reading import Source
-from wordvane.train.config import number
-from wordvane.train.schedule import USUAL_EPOCHS, default_epochs
+from wordvane.training.config import number
+from wordvane.training.schedule import USUAL_EPOCHS, default_epochs
 
 if TYPE_CHECKING:
     from wordvane.corpus.stream import Corpus, Tokens
@@ -179,7 +179,7 @@ class Building(Model):
 
     def prepare_weights(self, update: bool = False) -> None:
         """The last step: give the new words their starting vectors."""
-        from wordvane.train.newcomers import place_new_words
+        from wordvane.training.newcomers import place_new_words
 
         corpus = self._scan.corpus
         if corpus and len(corpus.vocabulary) != len(self.wv):

@@ -19,9 +19,9 @@ from wordvane.formats.detect import read_any
 from wordvane.formats.model import damaged, write_model
 from wordvane.formats.vectors import Options
 from wordvane.models.base import Model
-from wordvane.train.backend import Tally
-from wordvane.train.loop import Position
-from wordvane.train.state import State
+from wordvane.training.backend import Tally
+from wordvane.training.loop import Position
+from wordvane.training.state import State
 
 logger = logging.getLogger(__name__)
 

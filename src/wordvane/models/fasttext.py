@@ -14,7 +14,7 @@ from wordvane.models.sentences import MAX_WORDS_IN_BATCH
 from wordvane.models.word2vec import Word2Vec
 from wordvane.older import also_spelt
 from wordvane.reading import Source
-from wordvane.train.config import number
+from wordvane.training.config import number
 from wordvane.vectors.keyed import KeyedVectors
 
 __all__ = ["FastText", "FastTextKeyedVectors"]

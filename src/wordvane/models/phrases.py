@@ -20,7 +20,7 @@ from wordvane.machine import usable_threads
 from wordvane.models.joining import PhraseTable, Transformation
 from wordvane.older import also_spelt
 from wordvane.reading import Source, name_of
-from wordvane.train.config import number
+from wordvane.training.config import number
 
 __all__ = [
     "ENGLISH_CONNECTOR_WORDS",

@@ -8,7 +8,7 @@ import numpy as np
 
 from wordvane.errors import InputError
 from wordvane.reading import Source
-from wordvane.train.config import number
+from wordvane.training.config import number
 
 if TYPE_CHECKING:
     from wordvane.corpus.text import TextFiles

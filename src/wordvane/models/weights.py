@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys
 from wordvane.errors import InputError
 from wordvane.formats.model import Stored
-from wordvane.train.config import Config
+from wordvane.training.config import Config
 from wordvane.vectors.store import Store, old_rows
 
 if TYPE_CHECKING:
-    from wordvane.train.state import State
+    from wordvane.training.state import State
 
 
 class Weights:
@@ -117,7 +117,7 @@ class Weights:
         self, wv: Store, config: Config, counts: NDArray[np.int64], first_seen: Any
     ) -> tuple["State", NDArray[np.intp]]:
         from wordvane.corpus.huffman import Tree, huffman_tree
-        from wordvane.train.state import State
+        from wordvane.training.state import State
 
         keys = as_keys(wv.index_to_key)
         if any(wv.key_to_index.get(key) != row for row, key in enumerate(keys)):

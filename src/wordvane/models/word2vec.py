@@ -27,15 +27,15 @@ from wordvane.models.sentences import (
 )
 from wordvane.older import Vocab, also_spelt
 from wordvane.reading import Source
-from wordvane.train.config import number
-from wordvane.train.schedule import USUAL_EPOCHS
+from wordvane.training.config import number
+from wordvane.training.schedule import USUAL_EPOCHS
 from wordvane.vectors.keyed import KeyedVectors
 from wordvane.vectors.store import as_list
 
 if TYPE_CHECKING:
     from wordvane.corpus.stream import Corpus
-    from wordvane.train.backend import Tally
-    from wordvane.train.state import State
+    from wordvane.training.backend import Tally
+    from wordvane.training.state import State
 
 __all__ = [
     "FAST_VERSION",
@@ -186,7 +186,7 @@ class Word2Vec(Building):
         self, context_words_list: Iterable[Key], topn: int = 10
     ) -> list[tuple[Key, float]] | None:
         """The likeliest centre words of a context, or None if no word of it is known."""
-        from wordvane.train.predict import centre_probabilities
+        from wordvane.training.predict import centre_probabilities
 
         state = self._trained_state()
         rows = [self.wv.get_index(key, -1) for key in as_list(context_words_list)]
@@ -202,7 +202,7 @@ class Word2Vec(Building):
     ) -> NDArray[np.float32]:
         """Each sentence's log-likelihood under hierarchical softmax. Unknown words are skipped."""
         from wordvane.corpus.lists import as_tokens
-        from wordvane.train.predict import log_likelihood
+        from wordvane.training.predict import log_likelihood
 
         state, index, scores = self._trained_state(), self.wv.key_to_index, []
         if not state.tree:
@@ -226,11 +226,11 @@ class Word2Vec(Building):
         self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float, blend: bool
     ) -> "Tally":
         from wordvane.models.checkpoint import Checkpoint
-        from wordvane.train import pipeline
-        from wordvane.train.blending import blending
-        from wordvane.train.convergence import reason_to_stop
-        from wordvane.train.loop import Hooks, Progress
-        from wordvane.train.progress import Meter
+        from wordvane.training import pipeline
+        from wordvane.training.blending import blending
+        from wordvane.training.convergence import reason_to_stop
+        from wordvane.training.loop import Hooks, Progress
+        from wordvane.training.progress import Meter
 
         config, started, earlier = self.config(), time.perf_counter(), len(self.loss_history)
         if self._epochs is None and self.epochs != USUAL_EPOCHS and not self.automatic:

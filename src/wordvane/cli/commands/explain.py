@@ -11,7 +11,7 @@ from wordvane.cli.shell import Command
 from wordvane.cli.worked import language_option, print_sections, save
 from wordvane.errors import SettingError
 from wordvane.files import check_outputs
-from wordvane.train.config import Config
+from wordvane.training.config import Config
 
 _SENTENCE = "I drink coffee everyday"
 _SIZE = 3

@@ -12,7 +12,7 @@ from wordvane.cli.shell import Command
 from wordvane.cli.worked import language_option, print_sections, save
 from wordvane.errors import InputError, UnknownWordError
 from wordvane.files import check_outputs
-from wordvane.train.config import Config
+from wordvane.training.config import Config
 
 if TYPE_CHECKING:
     from wordvane.explain.tree import CodeTree

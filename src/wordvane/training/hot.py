@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from wordvane.corpus.sampling import keep_probabilities, noise_probabilities
 from wordvane.kernels.rows import HotRows
 from wordvane.kernels.sweep import GROUP
-from wordvane.train.schedule import Schedule
-from wordvane.train.state import State
+from wordvane.training.schedule import Schedule
+from wordvane.training.state import State
 
 # Between merges of a row on two threads. Both fall faster than the number of other threads rises.
 _MOST_USES = 2800  # of the row

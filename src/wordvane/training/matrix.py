@@ -15,10 +15,10 @@ from threadpoolctl import ThreadpoolController
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.batches import Batcher
 from wordvane.kernels.softmax import Block, Network, step
-from wordvane.train.backend import Tally
-from wordvane.train.cpu import _make_job
-from wordvane.train.schedule import Schedule, Slice
-from wordvane.train.state import State
+from wordvane.training.backend import Tally
+from wordvane.training.cpu import make_job
+from wordvane.training.schedule import Schedule, Slice
+from wordvane.training.state import State
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class MatrixBackend:
         self._network = Network(
             state.vectors, state.outputs, bool(config.activation), state.locks, config.freeze_output
         )
-        text, model = _make_job(state, corpus).text, (bool(config.cbow), bool(config.cbow_mean))
+        text, model = make_job(state, corpus).text, (bool(config.cbow), bool(config.cbow_mean))
         self.batcher = Batcher(text, corpus.longest_sentence, state.weights, *model)
         self._threads = max(1, min(schedule.threads, words // _SMALLEST_BLOCK))
         count = self._threads * math.ceil(words / self._threads / _LARGEST_BLOCK)

@@ -10,8 +10,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wordvane.train.config import Config
-from wordvane.train.schedule import Schedule
+from wordvane.training.config import Config
+from wordvane.training.schedule import Schedule
 
 _FALLING = 0.5  # epochs for each level one
 # At this share of the usual start, the rates add up to those of a usual run of the same length.

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from wordvane.corpus.stream import Corpus
-from wordvane.train.state import State
+from wordvane.training.state import State
 
 _IDS_AT_ONCE = 1 << 22
 _ROWS_AT_ONCE = 1 << 12

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.huffman import Paths
-from wordvane.train.state import State
+from wordvane.training.state import State
 
 
 def centre_probabilities(state: State, context: list[int]) -> NDArray[np.float64]:

@@ -8,13 +8,13 @@ import numpy as np
 from wordvane.corpus.stream import Corpus
 from wordvane.errors import SettingError, UntrainedError
 from wordvane.machine import usable_threads
-from wordvane.train.backend import Backend, Tally
-from wordvane.train.convergence import level_at_first
-from wordvane.train.cpu import CpuBackend
-from wordvane.train.loop import Hooks, diverged, run_epochs
-from wordvane.train.matrix import MatrixBackend
-from wordvane.train.schedule import SHORT_SLICE, Schedule, default_epochs
-from wordvane.train.state import State
+from wordvane.training.backend import Backend, Tally
+from wordvane.training.convergence import level_at_first
+from wordvane.training.cpu import CpuBackend
+from wordvane.training.loop import Hooks, diverged, run_epochs
+from wordvane.training.matrix import MatrixBackend
+from wordvane.training.schedule import SHORT_SLICE, Schedule, default_epochs
+from wordvane.training.state import State
 
 logger = logging.getLogger(__name__)
 

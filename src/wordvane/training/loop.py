@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from typing import NamedTuple, Protocol
 
 from wordvane.errors import DivergenceError
-from wordvane.train.backend import Backend, Tally
-from wordvane.train.convergence import shortened
-from wordvane.train.schedule import Schedule, Slice
-from wordvane.train.state import State
+from wordvane.training.backend import Backend, Tally
+from wordvane.training.convergence import shortened
+from wordvane.training.schedule import Schedule, Slice
+from wordvane.training.state import State
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
 from wordvane.kernels.simd import LINE, aligned_zeros, round_up
 from wordvane.machine import usable_memory, usable_threads
-from wordvane.train.config import Config
-from wordvane.train.subwords import Subwords
+from wordvane.training.config import Config
+from wordvane.training.subwords import Subwords
 from wordvane.vectors.ngrams import NGrams, choose_lengths, tabulate
 
 _VALUES_PER_DRAW = 1 << 18

@@ -14,8 +14,8 @@ from wordvane.models.loading import load
 from wordvane.models.word2vec import Word2Vec
 from wordvane.older import also_spelt
 from wordvane.reading import Source, name_of
-from wordvane.train.automatic import choose
-from wordvane.train.config import LAST_RATE
+from wordvane.training.automatic import choose
+from wordvane.training.config import LAST_RATE
 from wordvane.vectors.keyed import KeyedVectors
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from wordvane.corpus.sampling import keep_probabilities
 from wordvane.corpus.stream import Corpus
 from wordvane.corpus.vocabulary import END_ID
 from wordvane.jit import kernel
-from wordvane.train.state import State
+from wordvane.training.state import State
 
 _REACH = 5  # words on each side
 

@@ -17,10 +17,10 @@ from wordvane.kernels.stand_ins import Makeup, StandIns, reconcile
 from wordvane.kernels.sweep import Job, Scratch, allocate_scratch, sweep
 from wordvane.kernels.windows import STRETCH, Text
 from wordvane.parallel import map_in_order
-from wordvane.train.backend import Tally
-from wordvane.train.hot import choose_hot_rows, warm_up_ids
-from wordvane.train.schedule import Schedule, Slice, count_ids
-from wordvane.train.state import State
+from wordvane.training.backend import Tally
+from wordvane.training.hot import choose_hot_rows, warm_up_ids
+from wordvane.training.schedule import Schedule, Slice, count_ids
+from wordvane.training.state import State
 
 _STRETCH_OF_SUBWORDS = 256  # in a longer one, ordinary words would crowd their n-grams
 _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sentence almost surely
@@ -28,7 +28,7 @@ _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sente
 
 class CpuBackend:
     def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
-        self._state, self._job = state, _make_job(state, corpus)
+        self._state, self._job = state, make_job(state, corpus)
         hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
         no_copies = Rows.allocate(state.weights, HotRows.none(len(state.weights)))
         config = state.config
@@ -125,7 +125,7 @@ def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int3
     return state.subwords.makeup(state.config, state.locks), crowds
 
 
-def _make_job(state: State, corpus: Corpus) -> Job:
+def make_job(state: State, corpus: Corpus) -> Job:
     config, counts = state.config, state.vocabulary.counts
     keep = sampling.thresholds(np.append(sampling.keep_probabilities(counts, config.sample), 1.0))
     starts, turns, noise = (

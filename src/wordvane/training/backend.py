@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from wordvane.train.schedule import Slice
+from wordvane.training.schedule import Slice
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.kernels.stand_ins import Makeup
-from wordvane.train.config import Config
+from wordvane.training.config import Config
 from wordvane.vectors.ngrams import NGrams, Recipes
 
 _MOST_PUSH = 1.5  # the rate times the predictions that may move a word at once; 3 oscillates

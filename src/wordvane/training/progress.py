@@ -6,7 +6,7 @@ import time
 
 from tqdm import tqdm
 
-from wordvane.train.loop import Progress
+from wordvane.training.loop import Progress
 
 logger = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from wordvane.corpus.vocabulary import Vocabulary
-from wordvane.train.config import Config
-from wordvane.train.schedule import default_epochs
+from wordvane.training.config import Config
+from wordvane.training.schedule import default_epochs
 
 
 def choose(vocabulary: Vocabulary, given: Config, subwords: bool | None) -> dict[str, Any]:
