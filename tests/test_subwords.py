@@ -274,11 +274,11 @@ def test_contradictions_are_refused(settings, cause):
         Word2Vec(**settings)
 
 
-def test_similar_answers_for_an_unknown_word_and_says_so(shell):
+def test_similar_answers_for_an_unknown_word_only_on_request(shell):
     shell.ok("wordvane train in.txt -o m.model --subwords --epochs 5 --sample 0")
-    result = shell.ok("wordvane similar m.model --top 1", typed="horses\n鸟\n")
+    assert "--infer makes it" in shell.run("wordvane similar m.model horses").stderr
+    result = shell.ok("wordvane similar m.model --top 1 --infer", typed="horses\n鸟\n")
     assert result.stdout.split()[2] in ["猫", "狗", "马", "牛", "羊", "horse"]
-    assert "'horses' is not in the vocabulary, so" in result.stderr
     assert "nor is any of its n-grams" in result.stderr
 
 

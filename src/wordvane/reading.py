@@ -37,6 +37,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
 _HEAD_BYTES = 200_000
 _LONGEST_LINE = 1 << 24
+_announced: set[tuple[str, str]] = set()
 
 
 class Input:
@@ -150,7 +151,9 @@ def detect(name: str, sample: bytes) -> str:
             "gzip, bzip2 or xz, or give its `encoding`"
         )
     codec = codec_name(found["encoding"])
-    if not codec.startswith("utf"):  # text in other legacy encodings may pass for these
+    # Text in other legacy encodings may pass for these. One notice serves a whole folder.
+    if not codec.startswith("utf") and (os.path.dirname(name), codec) not in _announced:
+        _announced.add((os.path.dirname(name), codec))
         shown = re.search("[^\0-\x7f].{0,11}", sample.decode(codec, "ignore"))
         logger.warning(
             "Reading %s as %s, in which it has %r; if that is wrong, give `encoding`",

@@ -35,6 +35,9 @@ top_option = click.option(
     metavar="N",
     help="Words to list.",
 )
+infer_option = click.option(
+    "--infer", is_flag=True, help="Make an unknown word's vector from the model's n-grams."
+)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The file's encoding.  [default: told by its content]"
 )

@@ -1,8 +1,8 @@
 """What `similar` and `analogy` share: loading, the prompt, and the table of answers."""
 
 import contextlib
+import functools
 import io
-import logging
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -17,23 +17,24 @@ from wordvane.corpus.vocabulary import END_WORD, Key
 from wordvane.errors import UnknownWordError
 from wordvane.models import KeyedVectors
 
-logger = logging.getLogger(__name__)
-
 # From the words typed to the positive and the negative ones.
 Question = Callable[[Sequence[str]], tuple[Sequence[str], Sequence[str]]]
 
 
-def answer(path: Path, words: Sequence[str], question: Question, prompt: str, top: int) -> None:
+def answer(
+    path: Path, words: Sequence[str], question: Question, prompt: str, top: int, infer: bool
+) -> None:
     """Answer the question about `words` or, if there are none, about each line of the input."""
     asked = question(words) if words else None
     vectors = KeyedVectors.load(path, mmap="r")
     vectors.infers = False  # a word with no known n-gram is an error here, and not zeros
+    show = functools.partial(_print_nearest, vectors, top=top, infer=infer)
     if asked:
-        _print_nearest(vectors, *asked, top)
+        show(*asked)
         return
     for line in _lines(prompt):
         try:
-            _print_nearest(vectors, *question(line), top)
+            show(*question(line))
         except (UnknownWordError, click.UsageError) as error:
             print_error(str(error))
 
@@ -67,20 +68,20 @@ def typed_key(vectors: KeyedVectors, word: str) -> Key:
     return int(word) if is_integer else word
 
 
-def _term(vectors: KeyedVectors, word: str) -> Any:
-    """A typed word's key or, if it is unknown and there are n-grams, its direction."""
+def _term(vectors: KeyedVectors, word: str, infer: bool) -> Any:
+    """A typed word's key or, if it is unknown and `infer`, the direction that its n-grams give."""
     key = typed_key(vectors, word)
-    if key in vectors.key_to_index or not vectors.ngrams:
+    if key in vectors.key_to_index:
         return key
-    direction = vectors.get_vector(key, norm=True, infer=True)
-    logger.warning("%r is not in the vocabulary, so its vector is made from its n-grams", word)
-    return direction
+    if not infer:
+        raise vectors.unknown(key, " (`infer` makes it from n-grams)" if vectors.ngrams else "")
+    return vectors.get_vector(key, norm=True, infer=True)
 
 
 def _print_nearest(
-    vectors: KeyedVectors, positive: Sequence[str], negative: Sequence[str], top: int
+    vectors: KeyedVectors, positive: Sequence[str], negative: Sequence[str], top: int, infer: bool
 ) -> None:
-    plus, minus = ([_term(vectors, word) for word in side] for side in (positive, negative))
+    plus, minus = ([_term(vectors, word, infer) for word in side] for side in (positive, negative))
     nearest = [
         (word, cosine)
         for word, cosine in vectors.most_similar(plus, minus, top + 1)

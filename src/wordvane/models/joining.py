@@ -1,6 +1,7 @@
 """Applying a phrase model to a sentence or a corpus."""
 
 import itertools
+import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,9 @@ class PhraseTable:
     def __init__(self, scores: Mapping[Phrase, float], delimiter: str) -> None:
         self.delimiter = delimiter
         self.entries = {phrase: (spell(phrase, delimiter), s) for phrase, s in scores.items()}
-        self.openings = {phrase[:2] for phrase in scores}
+        self.seconds: dict[Key, set[Key]] = {}  # for each phrase's first word, what may follow
+        for first, second, *_ in scores:
+            self.seconds.setdefault(first, set()).add(second)
 
     def by_name(self) -> dict[str, float]:
         """Of phrases that are spelt alike, the best score counts."""
@@ -116,10 +119,8 @@ class Transformation:
         opens: Iterator[bool]
         if self._has_table():
             table = self._table()
-            find, opens = (
-                table.entries.get,
-                map(table.openings.__contains__, itertools.pairwise(words)),
-            )
+            seconds = map(table.seconds.get, words, itertools.repeat(()))
+            find, opens = table.entries.get, map(operator.contains, seconds, words[1:])
         else:
             find, opens = self._ask, (word not in connectors for word in words[:last])
         for start in itertools.compress(itertools.count(), opens):

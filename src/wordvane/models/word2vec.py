@@ -280,7 +280,7 @@ class Word2Vec(Building):
             self._weights.unpack()
             self.wv.fill_norms(force=True)
         seconds, losses = time.perf_counter() - started, self.loss_history[earlier:]
-        self.train_count += 1
+        self.train_count, self.is_trained = self.train_count + 1, True
         self.total_train_time += seconds
         self.stop_reason = reason_to_stop(config, losses)
         if config.tolerance is not None:

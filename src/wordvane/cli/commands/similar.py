@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from wordvane.cli.options import PATH, top_option
+from wordvane.cli.options import PATH, infer_option, top_option
 from wordvane.cli.shell import Command
 
 
@@ -12,11 +12,12 @@ from wordvane.cli.shell import Command
 @click.argument("vectors", type=PATH)
 @click.argument("words", nargs=-1, metavar="[WORD]...")
 @top_option
-def similar(vectors: Path, words: tuple[str, ...], top: int) -> None:
+@infer_option
+def similar(vectors: Path, words: tuple[str, ...], top: int, infer: bool) -> None:
     """List the words nearest to WORD, or to the sum of several.
 
     VECTORS is a model or a vector file. With no WORD, ask for words until the input ends.
     """
     from wordvane.cli.query import answer
 
-    answer(vectors, words, lambda typed: (typed, ()), "Word or words", top)
+    answer(vectors, words, lambda typed: (typed, ()), "Word or words", top, infer)
