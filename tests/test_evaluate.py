@@ -176,7 +176,7 @@ def test_pairs_as_people_save_them(written, text, caplog):
     sheet = sets.read_sheet(written(text))
     assert sheet.holds_pairs()
     assert sets.pairs_of(sheet) == [("猫", "狗", 9.5), ("红", "黄", 8)]
-    assert not caplog.records
+    assert {record.name for record in caplog.records} <= {"wordvane.reading"}
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ import zipfile
 
 import pytest
 from gensim.test.utils import datapath
+from hypothesis import given
+from hypothesis import strategies as st
 
 import wordvane
 from wordvane import Word2Vec, reading
@@ -69,6 +71,17 @@ def any_chunks(request, monkeypatch):
 def test_every_encoding_and_compression(saved, encoding, pack):
     content = CLEAN.replace("\n", "\r\n\r\n").replace("曰 ", "曰\u3000\t").encode(encoding)
     assert read(saved(pack(content))) == SENTENCES
+
+
+@given(st.lists(st.lists(st.text("ab \n\u3000\ufeff\0", max_size=3), max_size=4), max_size=4))
+def test_any_tokens_in_lists_come_back_exactly(corpus):
+    def refilled():
+        same = []
+        for sentence in corpus:
+            same[:] = sentence
+            yield same
+
+    assert read(corpus) == read(refilled()) == corpus
 
 
 def test_a_given_encoding_overrules_the_guess(saved):
@@ -240,6 +253,7 @@ def test_a_window_past_the_limit_is_refused():
 @pytest.mark.parametrize("as_file", [False, True])
 def test_counting_forgets_rare_tokens_to_stay_within_its_bound(saved, monkeypatch, caplog, as_file):
     monkeypatch.setattr(stream, "MOST_DISTINCT", 1000)
+    monkeypatch.setattr("wordvane.corpus.lists._TOKENS_AT_ONCE", 5000)
     monkeypatch.setattr(reading, "_HEAD_BYTES", 5000)
     monkeypatch.setattr(reading, "CHUNK_BYTES", 5000)
     corpus = [["a", f"rare{n}", "b"] for n in range(20_000)]

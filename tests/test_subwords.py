@@ -298,7 +298,7 @@ def test_fasttext_answers_every_query_about_unknown_words(text, tmp_path):
     assert wv.vectors_for_all(["泉水", "江水"], allow_inference=False).index_to_key == ["江水"]
     wv["泉水"] = np.ones(10)
     assert wv.get_index("泉水") == 12
-    assert "Cosine" in output_of(f"similar {(tmp_path / 'm').as_posix()} swims")
+    assert "Cosine" in output_of(f"similar {(tmp_path / 'm').as_posix()} swims --infer")
 
 
 def test_fasttext_vectors_are_the_mean_of_own_row_and_ngrams(text):

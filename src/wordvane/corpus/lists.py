@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import END_ID, Key, as_keys
 from wordvane.errors import ArgumentError
+from wordvane.parallel import map_in_order
 
 _END = object()
-_TOKENS_AT_ONCE = 1 << 13  # few enough that they are still in the cache when they are looked up
+_TOKENS_AT_ONCE = 1 << 19
 
 
 class KeyTable:
@@ -33,16 +34,14 @@ class KeyTable:
     def keep(self, kept: NDArray[np.bool_]) -> None:
         self._start(list(itertools.compress(self.words(), kept.tolist())))
 
-    def number(self, sentences: Iterable[Any]) -> Iterator[NDArray[np.int32]]:
+    def number(self, sentences: Iterable[Any], threads: int) -> Iterator[NDArray[np.int32]]:
         """The ids of some whole sentences at a time, with END_ID after each."""
-        tokens: list[object] = []
-        for place, sentence in enumerate(sentences):
-            tokens += sentence if type(sentence) is list else as_tokens(sentence, place)
-            tokens.append(_END)
-            if len(tokens) > _TOKENS_AT_ONCE:
-                yield self._look_up(tokens)
-                tokens = []
-        yield self._look_up(tokens)
+        for batch, block in map_in_order(_tokenize, _batches(sentences), min(threads, 3)):
+            if block:
+                words, ids = block
+                yield self._look_up([*words, _END]).take(ids)  # END_ID is -1, the last entry
+            else:
+                yield self._look_up([token for tokens in batch for token in (*tokens, _END)])
 
     def _look_up(self, tokens: list[object]) -> NDArray[np.int32]:
         try:
@@ -54,6 +53,39 @@ class KeyTable:
     def _start(self, words: list[Key]) -> None:
         self._ids: dict[object, int] = defaultdict(itertools.count(len(words)).__next__)
         self._ids.update(zip([_END, *words], itertools.count(END_ID)))
+
+
+def _batches(sentences: Iterable[Any]) -> Iterator[list[list[Any]]]:
+    lasting = type(sentences) is list  # a generator may fill the same list again
+    batch, tokens = [], 0
+    for place, sentence in enumerate(sentences):
+        if type(sentence) is not list or not lasting:
+            sentence = list(sentence if type(sentence) is list else as_tokens(sentence, place))
+        batch.append(sentence)
+        tokens += len(sentence) + 1
+        if tokens > _TOKENS_AT_ONCE:
+            yield batch
+            batch, tokens = [], 0
+    yield batch
+
+
+def _tokenize(batch: list[list[Any]]) -> tuple[list[list[Any]], Any]:
+    """The batch's distinct words and its ids among them, if it survives being made into text.
+
+    That is faster than a dict, which must chase pointers for every token. Unless each token comes
+    back as one word with one byte after it, some token was blank or had white space in it.
+    """
+    from wordvane.corpus.tokenizer import WordTable
+
+    try:
+        text = "\n".join([*map(" ".join, batch), ""]).encode()
+    except (TypeError, UnicodeError):
+        return batch, None
+    table = WordTable(expected=len(text) // 32 + 1)
+    ids, lengths = table.encode(np.frombuffer(text, np.uint8)), list(map(len, batch))
+    accounted = np.append(table.lengths() + 1, 0).take(ids).sum() + lengths.count(0)
+    whole = len(ids) == sum(lengths) + len(batch) and accounted == len(text)
+    return batch, (table.words(), ids) if whole else None
 
 
 def as_tokens(sentence: Any, place: int) -> Iterable[Any]:

@@ -12,7 +12,9 @@ from wordvane.reading import read_lines
 SEGMENTERS = ("zh", "chars", "none")
 FORMATS = ("text", "jsonl", "csv", "wiki")
 
-_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[\s,，]+(\d{1,9}))?(?:[\s,，]+([a-zA-Z]{1,8}))?")
+_DICTIONARY_ENTRY = re.compile(
+    r"(.+?)(?:[\s,，]+(\d{1,9})(?:[\s,，]+[a-zA-Z]{1,8})?|[\s,，]+[a-z]{1,8})?"
+)
 
 
 @dataclass(frozen=True)

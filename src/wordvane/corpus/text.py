@@ -18,7 +18,7 @@ from wordvane.errors import InputError, SettingError
 from wordvane.files import unpacked_suffix
 from wordvane.jit import kernel
 from wordvane.parallel import map_in_order
-from wordvane.reading import Input, Source, cut_before, name_of, opened, split_lines
+from wordvane.reading import LINE_ENDS, Input, Source, cut_before, name_of, opened, split_lines
 
 Block: TypeAlias = tuple[WordTable, NDArray[np.int32]]
 
@@ -103,7 +103,7 @@ class TextFiles:
         return chunks
 
     def _cut(self, name: str, chunks: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
-        separators = SEPARATORS + _MARKS if self.prepare else SEPARATORS
+        separators = [*LINE_ENDS, *_MARKS, *SEPARATORS] if self.prepare else SEPARATORS
         pieces = cut_before(chunks, separators, LONGEST_WORD, _too_long(name))
         for piece in pieces if self.lines is None else _first_lines(pieces, self.lines):
             yield name, piece
@@ -114,7 +114,7 @@ class TextFiles:
         text = self.prepare(piece.decode()).encode() if self.prepare and piece else piece
         table = WordTable(expected=len(text) // 32 + 1)
         ids = table.encode(np.frombuffer(text, np.uint8), self.end_at_end_word)
-        if table.longest() > LONGEST_WORD:
+        if table.lengths().max(initial=0) > LONGEST_WORD:
             raise _too_long(name)
         return table, ids, not piece
 

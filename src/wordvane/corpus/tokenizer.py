@@ -62,17 +62,16 @@ class WordTable:
         stop = None if first is None else self._arrays.starts[first]
         return list(str(self.spelling()[:stop].data, "utf-8").split(" ")[:-1])
 
-    def longest(self) -> int:
-        """The bytes in the longest word."""
-        return int(np.diff(self._arrays.starts[: len(self) + 1]).max(initial=1)) - 1
+    def lengths(self) -> NDArray[np.int64]:
+        """The bytes in each word."""
+        return np.diff(self._arrays.starts[: len(self) + 1]) - 1
 
     def is_large(self, words: int) -> bool:
         return len(self) > words or len(self.spelling()) > _USUAL_BYTES * words
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
         """Forget the other words, and number these afresh in the same order."""
-        lengths = np.diff(self._arrays.starts[: len(self) + 1])
-        spelling = self.spelling()[np.repeat(kept, lengths)]
+        spelling = self.spelling()[np.repeat(kept, self.lengths() + 1)]
         self._arrays.slots.fill(0)
         self._length = 0
         self.encode(spelling)

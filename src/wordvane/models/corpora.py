@@ -54,7 +54,7 @@ def read_tokens(
         tokens = corpus.tokens(threads, reading)
     else:
         tokens, keys = Tokens("the corpus", reading.tmp_dir), KeyTable()
-        tokens.read(keys, keys.number(corpus), reading.most_distinct)
+        tokens.read(keys, keys.number(corpus, threads), reading.most_distinct)
     prepare_words(tokens, preparation, isinstance(corpus, TextFiles), prose)
     return tokens
 
