@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from wordvane.corpus.vocabulary import END_ID, Key, as_keys
 from wordvane.errors import ArgumentError
 from wordvane.parallel import map_in_order
+
+if TYPE_CHECKING:
+    from wordvane.corpus.tokenizer import WordTable
 
 _END = object()
 _TOKENS_AT_ONCE = 1 << 19
@@ -38,10 +41,18 @@ class KeyTable:
         """The ids of some whole sentences at a time, with END_ID after each."""
         for batch, block in map_in_order(_tokenize, _batches(sentences), min(threads, 3)):
             if block:
-                words, ids = block
-                yield self._look_up([*words, _END]).take(ids)  # END_ID is -1, the last entry
+                yield self._renumber(*block)
             else:
                 yield self._look_up([token for tokens in batch for token in (*tokens, _END)])
+
+    def _renumber(self, own: "WordTable", ids: NDArray[np.int32]) -> NDArray[np.int32]:
+        """Only the words that no earlier block had go through the dict."""
+        if self._seen is None:
+            self._seen = type(own)(expected=len(own) + 1)
+        places = self._seen.encode(own.spelling())
+        new = self._look_up(list(self._seen.words(slice(len(self._ids_of_seen), None))))
+        self._ids_of_seen = np.append(self._ids_of_seen, new)
+        return np.append(self._ids_of_seen[places], np.int32(END_ID)).take(ids)  # END_ID is -1
 
     def _look_up(self, tokens: list[object]) -> NDArray[np.int32]:
         try:
@@ -51,6 +62,8 @@ class KeyTable:
             raise
 
     def _start(self, words: list[Key]) -> None:
+        self._seen: WordTable | None = None
+        self._ids_of_seen = np.zeros(0, np.int32)
         self._ids: dict[object, int] = defaultdict(itertools.count(len(words)).__next__)
         self._ids.update(zip([_END, *words], itertools.count(END_ID)))
 
@@ -70,7 +83,7 @@ def _batches(sentences: Iterable[Any]) -> Iterator[list[list[Any]]]:
 
 
 def _tokenize(batch: list[list[Any]]) -> tuple[list[list[Any]], Any]:
-    """The batch's distinct words and its ids among them, if it survives being made into text.
+    """The batch's table of words and its ids in it, if it survives being made into text.
 
     That is faster than a dict, which must chase pointers for every token. Unless each token comes
     back as one word with one byte after it, some token was blank or had white space in it.
@@ -85,7 +98,7 @@ def _tokenize(batch: list[list[Any]]) -> tuple[list[list[Any]], Any]:
     ids, lengths = table.encode(np.frombuffer(text, np.uint8)), list(map(len, batch))
     accounted = np.append(table.lengths() + 1, 0).take(ids).sum() + lengths.count(0)
     whole = len(ids) == sum(lengths) + len(batch) and accounted == len(text)
-    return batch, (table.words(), ids) if whole else None
+    return batch, (table, ids) if whole else None
 
 
 def as_tokens(sentence: Any, place: int) -> Iterable[Any]:

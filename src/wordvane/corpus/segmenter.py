@@ -83,7 +83,7 @@ class UnsegmentedGuard:
 
     def _look(self, table: WordTable, ids: NDArray[np.int32]) -> None:
         counts = np.bincount(ids[ids != END_ID]).tolist()
-        for word, count in zip(map(str, table.words(len(counts))), counts, strict=True):
+        for word, count in zip(map(str, table.words(slice(len(counts)))), counts, strict=True):
             self._letters += count * len(word)
             if len(word) > 6 and _is_prose(word):
                 self._in_prose += count * len(word)

@@ -18,6 +18,7 @@ SEPARATORS = [
     "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
 ]
 
+_ALL = slice(None)
 _USUAL_BYTES = 24  # in a word, at most
 _SPACE, _LF, _CR = b" \n\r"
 _MAY_SEPARATE = np.isin(np.arange(256), [separator[0] for separator in SEPARATORS])
@@ -58,9 +59,9 @@ class WordTable:
         """The words in order of id, as text that `encode` can read."""
         return self._arrays.spelling[: self._arrays.starts[self._length]]
 
-    def words(self, first: int | None = None) -> list[Key]:
-        stop = None if first is None else self._arrays.starts[first]
-        return list(str(self.spelling()[:stop].data, "utf-8").split(" ")[:-1])
+    def words(self, part: slice = _ALL) -> list[Key]:
+        start, stop = self._arrays.starts[list(part.indices(len(self))[:2])]
+        return list(str(self.spelling()[start:stop].data, "utf-8").split(" ")[:-1])
 
     def lengths(self) -> NDArray[np.int64]:
         """The bytes in each word."""
