@@ -13,7 +13,10 @@ from test_checkpoints import Stopped
 from test_quality import purity_of
 from test_word2vec import knows_topic
 from wordvane import Word2Vec, train
+from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.models.checkpoint import Checkpoint
+from wordvane.training.automatic import choose
+from wordvane.training.config import Config
 from wordvane.training.convergence import level_at_first, shortened
 from wordvane.training.schedule import Schedule
 
@@ -178,3 +181,9 @@ def test_the_command_prints_its_choice_and_trains_on(shell):
     (shell.folder / "new.txt").write_text("\n".join(map(" ".join, NEW)), encoding="utf-8")
     assert "Stopped, as" in shell.ok("wordvane train new.txt --from m -o n --tolerance 0.1").stderr
     assert knows_topic(wordvane.load(shell.folder / "n"), f"pink {TOPICS[1]}")
+
+
+@pytest.mark.parametrize(("words", "subwords"), [(["泉水", "sea"], True), (["sku1", 7], False)])
+def test_subwords_are_chosen_for_a_language_and_not_for_ids(words, subwords):
+    vocabulary = Vocabulary(words, np.array([10**6, 10**6]))
+    assert choose(vocabulary, Config(), None)["subwords"] == subwords

@@ -137,9 +137,9 @@ class Tokens:
         floor = int(np.median(counts))
         kept, self.forgotten = counts > floor, max(self.forgotten, floor)
         logger.warning(
-            "%s has over %d distinct tokens; to save memory, those seen at most %d times so far "
+            "%s has %d distinct tokens by now; to save memory, those seen at most %d times so far "
             "are forgotten",
-            *(self.name, len(table) - 1, floor),
+            *(self.name, len(table), floor),
         )
         table.keep(kept)
         self._renumber(np.where(kept, kept.cumsum() - 1, DROPPED).astype(np.int32))

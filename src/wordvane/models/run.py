@@ -23,7 +23,6 @@ logger = logging.getLogger(__name__)
 # What a model's weights or words depend on, and so cannot change when it trains on.
 _STRUCTURE = ("size", "cbow", "cbow_mean", "hs", "has_outputs", "activation", "subwords")
 _SPELLING = ("lowercase", "simplify", "phrases", "min_n", "max_n")
-_STARTING: dict[str, Any] = {"workers": None, "sg": 1}
 _NOT_FOR_PUBLISHED = ("vector_size", "postprocess")
 _FOR_ONE_RUN: dict[str, Any] = {"freeze_output": False, "tolerance": None, "checkpoint": None}
 
@@ -68,7 +67,9 @@ class Run:
         if from_model is not None:
             self.model = _continued(from_model, given)
         else:
-            self.model = Word2Vec(**_STARTING | given)
+            softmax = given.get("loss") == "softmax" or given.get("activation")
+            starting: dict[str, Any] = {"workers": None, "sg": int(not softmax)}
+            self.model = Word2Vec(**starting | given)
             if init is not None:
                 self.model.wv = _published(init, given.get("vector_size"))
                 self.model.vector_size = self.model.wv.vector_size
