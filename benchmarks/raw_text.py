@@ -44,6 +44,7 @@ def time_novel(options: argparse.Namespace, sg: int, folder: Path) -> None:
     runner(*ours, "-o", "ours.model")()  # warms the caches, and settles the epochs
     model = wordvane.load(folder / "ours.model")
     settings = ["--loss", "ns", "--size", 100, "--window", 5, "--sample", 1e-3]
+    settings += ["--ns-exponent", 0.75, "--postprocess", "none", "--no-subwords"]
     settings += ["--alpha", 0.025 if sg else 0.05, "--epochs", options.epochs or model.epochs]
     jobs = [runner(*ours, *settings, "-o", "ours.vec")]
     jobs.append(runner("-c", PEER, novel, options.encoding, sg, settings[-1]))
