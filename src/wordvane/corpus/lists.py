@@ -22,6 +22,9 @@ _TOKENS_AT_ONCE = 1 << 19
 class KeyTable:
     """The distinct tokens seen so far."""
 
+    _seen: "WordTable | None"  # those that came through the tokeniser
+    _ids_of_seen: NDArray[np.int32]
+
     def __init__(self) -> None:
         self._start([])
 
@@ -62,8 +65,7 @@ class KeyTable:
             raise
 
     def _start(self, words: list[Key]) -> None:
-        self._seen: WordTable | None = None
-        self._ids_of_seen = np.zeros(0, np.int32)
+        self._seen, self._ids_of_seen = None, np.zeros(0, np.int32)
         self._ids: dict[object, int] = defaultdict(itertools.count(len(words)).__next__)
         self._ids.update(zip([_END, *words], itertools.count(END_ID)))
 
