@@ -36,6 +36,7 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
 _HEAD_BYTES = 200_000
+_DECODED_AT_ONCE = 1 << 17  # larger strings grow and shrink as they are made, fragmenting the heap
 _LONGEST_LINE = 1 << 24
 _announced: set[tuple[str, str]] = set()
 
@@ -65,22 +66,28 @@ class Input:
             if lost > max(16, len(self.head) // 20):
                 raise InputError(f"{self.name} is in no encoding that is known; give `encoding`")
         decoder, lines = codecs.getincrementaldecoder(codec)(errors), 0
-        for chunk in itertools.chain(filter(None, self.chunks()), [b""]):
+
+        def convert(data: bytes) -> bytes:
+            nonlocal lines
             try:
-                text = decoder.decode(chunk, final=not chunk)
+                text = decoder.decode(data, final=not data)
             except UnicodeError as error:
                 good = getattr(error, "object", b"")[: getattr(error, "start", 0)]
-                raise self._undecodable(
-                    codec, lines, good.decode(codec, "replace").encode()
-                ) from error
+                before = good.decode(codec, "replace").encode()
+                raise self._undecodable(codec, lines, before) from error
             if codec != "utf-8" or errors != "strict":
-                chunk = text.encode("utf-8", "replace")
-            if b"\0" in chunk:  # the mark of binary data, and of UTF-16 taken for something else
+                data = text.encode("utf-8", "replace")
+            if b"\0" in data:  # the mark of binary data, and of UTF-16 taken for something else
                 if errors == "strict":
-                    raise self._undecodable(codec, lines, chunk[: chunk.index(0)], " (a NUL byte)")
-                chunk = chunk.replace(b"\0", b" ")
-            lines += count_lines(chunk)
-            yield chunk
+                    raise self._undecodable(codec, lines, data[: data.index(0)], " (a NUL byte)")
+                data = data.replace(b"\0", b" ")
+            lines += count_lines(data)
+            return data
+
+        for chunk in filter(None, self.chunks()):
+            starts = range(0, len(chunk), _DECODED_AT_ONCE)
+            yield b"".join([convert(chunk[at : at + _DECODED_AT_ONCE]) for at in starts])
+        yield convert(b"")
 
     def _undecodable(self, codec: str, lines: int, before: bytes, sign: str = "") -> InputError:
         return InputError(
