@@ -173,7 +173,7 @@ class Flag(click.Option):
             [flag, option.name],
             type=option.kind,
             help=option.help,
-            show_default=True,
+            show_default=not negatable,
             metavar=_METAVARS.get(option.kind),
             **more,
         )
