@@ -124,14 +124,10 @@ def opened(source: Source) -> Iterator[Input]:
                 file = io.BufferedReader(file)
                 stack.callback(file.detach)
             for magic, unpack in _UNPACKERS.items():
-                if re.match(magic, _peek(file)):
+                if re.match(magic, file.peek(10)):
                     file, path = stack.enter_context(unpack(file)), None
                     break
         yield Input(file, name_of(source), path)
-
-
-def _peek(file: io.BufferedReader) -> bytes:
-    return file.peek(10)[:10]
 
 
 def is_url(source: Source) -> bool:

@@ -36,6 +36,11 @@ def simple_preprocess(
 ) -> list[str]:
     """Lower-cased runs of letters of these lengths."""
     words = tokenize(doc, lowercase=True, deacc=deacc, errors="ignore")
+    return plain_words(words, min_len, max_len)
+
+
+def plain_words(words: Iterable[str], min_len: int, max_len: int) -> list[str]:
+    """Those of these lengths that do not start with an underscore."""
     return [word for word in words if min_len <= len(word) <= max_len and word[0] != "_"]
 
 

@@ -15,10 +15,7 @@ def tokenize(
     content: str, token_min_len: int = 2, token_max_len: int = 15, lower: bool = True
 ) -> list[str]:
     """The runs of letters of these lengths."""
-    words = utils.tokenize(content, lower=lower)
-    return [
-        word for word in words if token_min_len <= len(word) <= token_max_len and word[0] != "_"
-    ]
+    return utils.plain_words(utils.tokenize(content, lower=lower), token_min_len, token_max_len)
 
 
 class WikiCorpus:

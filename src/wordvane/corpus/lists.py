@@ -22,7 +22,7 @@ _TOKENS_AT_ONCE = 1 << 19
 class KeyTable:
     """The distinct tokens seen so far."""
 
-    _seen: "WordTable | None"  # those that came through the tokeniser
+    _seen: "WordTable"  # those that came through the tokeniser
     _ids_of_seen: NDArray[np.int32]
 
     def __init__(self) -> None:
@@ -50,8 +50,6 @@ class KeyTable:
 
     def _renumber(self, own: "WordTable", ids: NDArray[np.int32]) -> NDArray[np.int32]:
         """Only the words that no earlier block had go through the dict."""
-        if self._seen is None:
-            self._seen = type(own)(expected=len(own) + 1)
         places = self._seen.encode(own.spelling())
         new = self._look_up(list(self._seen.words(slice(len(self._ids_of_seen), None))))
         self._ids_of_seen = np.append(self._ids_of_seen, new)
@@ -65,7 +63,9 @@ class KeyTable:
             raise
 
     def _start(self, words: list[Key]) -> None:
-        self._seen, self._ids_of_seen = None, np.zeros(0, np.int32)
+        from wordvane.corpus.tokenizer import WordTable
+
+        self._seen, self._ids_of_seen = WordTable(), np.zeros(0, np.int32)
         self._ids: dict[object, int] = defaultdict(itertools.count(len(words)).__next__)
         self._ids.update(zip([_END, *words], itertools.count(END_ID)))
 
@@ -75,7 +75,7 @@ def _batches(sentences: Iterable[Any]) -> Iterator[list[list[Any]]]:
     batch, tokens = [], 0
     for place, sentence in enumerate(sentences):
         if type(sentence) is not list or not lasting:
-            sentence = list(sentence if type(sentence) is list else as_tokens(sentence, place))
+            sentence = list(as_tokens(sentence, place))
         batch.append(sentence)
         tokens += len(sentence) + 1
         if tokens > _TOKENS_AT_ONCE:
