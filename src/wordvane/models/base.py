@@ -26,10 +26,10 @@ from wordvane.training.schedule import USUAL_EPOCHS
 from wordvane.vectors.keyed import KeyedVectors
 from wordvane.vectors.store import as_matrix
 
-# A file never says where to read or write, nor how the next corpus is stored.
+# A file never says where to read, write or train, nor how the next corpus is stored.
 _NOT_SAVED = """
     self sentences corpus_file hashfxn trim_rule callbacks progress
-    encoding encoding_errors format field tmp_dir checkpoint checkpoint_seconds
+    encoding encoding_errors format field tmp_dir checkpoint checkpoint_seconds device ray ray_workers
 """.split()  # noqa: SIM905
 _TEXT_SETTINGS = (*Preparation.__dataclass_fields__, "phrases", "phrase_threshold")
 _TOTALS = (
@@ -77,6 +77,9 @@ class Model(OlderModel):
     tmp_dir: str | os.PathLike[str] | None
     checkpoint: str | os.PathLike[str] | None
     checkpoint_seconds: float
+    device: str
+    ray: str | None
+    ray_workers: int | None
     progress: bool
 
     def __init__(self, **settings: Any) -> None:

@@ -211,8 +211,10 @@ class Building(Model):
         from wordvane.corpus.stream import MOST_DISTINCT
         from wordvane.machine import usable_threads
         from wordvane.models.corpora import Reading, read_tokens
+        from wordvane.training.devices import check_device
 
         config, passes = self.config(), number("phrases", self.phrases, 0, 10)
+        check_device(config)
         most = None if whole else max(MOST_DISTINCT, 2 * (config.max_vocab or 0))
         reading = Reading(
             self.encoding, self.encoding_errors, self.format, self.field, self.tmp_dir, most

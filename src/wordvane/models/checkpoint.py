@@ -40,7 +40,7 @@ class Checkpoint:
         self._handlers: dict[int, Any] = {}
         self._caught: int | None = None
         settings = asdict(state.config) | model.text_settings()
-        del settings["threads"]
+        del settings["threads"], settings["device"]
         text = hashlib.sha256(corpus.ids.data)
         text.update(json.dumps(corpus.vocabulary.words).encode())
         run = {"settings": settings, "earlier runs": model.train_count, "tokens": corpus.tokens}

@@ -116,6 +116,9 @@ class Word2Vec(Building):
         tmp_dir: str | os.PathLike[str] | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_seconds: float = 300,
+        device: str = "cpu",
+        ray: str | None = None,
+        ray_workers: int | None = None,
         progress: bool = True,
     ) -> None:
         settings = dict(locals())

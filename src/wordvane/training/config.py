@@ -1,6 +1,7 @@
 """The settings of a run, which every interface fills in."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +70,7 @@ class Config:
     epochs: int | None = None  # None: by the corpus's length, see `schedule.default_epochs`
     tolerance: float | None = None  # stop when an epoch lowers the loss by less than this share
     threads: int | None = None  # None: every usable core
+    device: str = "cpu"  # or "cuda", or "cuda:N" for one card of several
     seed: int = 1
 
     def __post_init__(self) -> None:
@@ -89,6 +91,9 @@ class Config:
             )
         if not 0 <= self.end_rate < math.inf:
             raise SettingError(f"`min_alpha` must be 0 or a little more, not {self.min_alpha}")
+        object.__setattr__(self, "device", str(self.device))  # it may be one of torch's
+        if not re.fullmatch(r"cpu|cuda(:[0-9]+)?", self.device):
+            raise SettingError(f"`device` must be cpu, cuda or cuda:N, not {self.device!r}")
         self._settle_loss()
         self._check_subwords()
         if not self.hs and not self.has_outputs:

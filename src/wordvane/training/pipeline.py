@@ -8,11 +8,10 @@ import numpy as np
 from wordvane.corpus.stream import Corpus
 from wordvane.errors import SettingError, UntrainedError
 from wordvane.machine import usable_threads
-from wordvane.training.backend import Backend, Tally
+from wordvane.training.backend import Tally
 from wordvane.training.convergence import level_at_first
-from wordvane.training.cpu import CpuBackend
+from wordvane.training.devices import make_backend
 from wordvane.training.loop import Hooks, diverged, run_epochs
-from wordvane.training.matrix import MatrixBackend
 from wordvane.training.schedule import SHORT_SLICE, Schedule, default_epochs
 from wordvane.training.state import State
 
@@ -56,11 +55,6 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
     if not largest < limit:
         raise diverged(state, f"a weight reached {largest:.3g}")
     return total
-
-
-def make_backend(state: State, corpus: Corpus, schedule: Schedule) -> Backend:
-    backend = MatrixBackend if state.config.loss == "softmax" else CpuBackend
-    return backend(state, corpus, schedule)
 
 
 def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
