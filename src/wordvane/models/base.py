@@ -29,7 +29,8 @@ from wordvane.vectors.store import as_matrix
 # A file never says where to read, write or train, nor how the next corpus is stored.
 _NOT_SAVED = """
     self sentences corpus_file hashfxn trim_rule callbacks progress
-    encoding encoding_errors format field tmp_dir checkpoint checkpoint_seconds device ray ray_workers
+    encoding encoding_errors format field tmp_dir checkpoint checkpoint_seconds
+    device ray ray_workers
 """.split()  # noqa: SIM905
 _TEXT_SETTINGS = (*Preparation.__dataclass_fields__, "phrases", "phrase_threshold")
 _TOTALS = (
