@@ -10,9 +10,9 @@ import mmap
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ from wordvane.files import scratch_space
 from wordvane.jit import kernel
 
 logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 DROPPED = -2
 MOST_DISTINCT = 10_000_000  # tokens that are counted at once
@@ -39,8 +40,12 @@ class Corpus:
     longest_sentence: int
 
     @property
+    def length(self) -> int:
+        return len(self.ids)
+
+    @property
     def words(self) -> int:
-        return len(self.ids) - self.sentences
+        return self.length - self.sentences
 
     @property
     def first_seen(self) -> NDArray[np.int64]:
@@ -48,6 +53,10 @@ class Corpus:
         places = np.full(len(self.vocabulary), len(self.present))
         places[self.present] = np.arange(len(self.present))
         return places
+
+    def for_shards(self, work: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
+        """`work(ids, *arguments)` for each part of the ids, on the machine that has it."""
+        yield work(self.ids, *arguments)
 
 
 class Table(Protocol):

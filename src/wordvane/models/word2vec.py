@@ -179,7 +179,7 @@ class Word2Vec(Building):
         with self._as_trained():
             tally = self._run(corpus, callbacks, report_delay, blend)
         self._tell(callbacks, "on_train_end")
-        return tally.words, corpus.tokens * (tally.ids // len(corpus.ids))
+        return tally.words, corpus.tokens * (tally.ids // corpus.length)
 
     def get_latest_training_loss(self) -> float:
         """The summed loss of the last `train` call so far. `loss_history` has each epoch's mean."""

@@ -4,10 +4,12 @@ A run fits the new text alone, and the old text is not there to hold the weights
 row keeps only the share of its change that the new text has of the evidence for it.
 """
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.corpus.stream import Corpus
 from wordvane.training.state import State
@@ -20,9 +22,7 @@ _ROWS_AT_ONCE = 1 << 12
 def blending(state: State, corpus: Corpus) -> Iterator[None]:
     before = state.weights.copy()
     yield
-    new = np.zeros(len(state.vocabulary), np.int64)
-    for ids in np.array_split(corpus.ids, len(corpus.ids) // _IDS_AT_ONCE + 1):
-        new += np.bincount(ids[ids >= 0], minlength=len(new))
+    new = functools.reduce(np.add, corpus.for_shards(_count, len(state.vocabulary)))
     every = np.maximum(state.vocabulary.counts, new)
     shares = np.full(len(before), new.sum() / every.sum(), np.float32)  # for n-grams' rows
     shares[: len(new)] = new / np.maximum(every, 1)
@@ -36,3 +36,10 @@ def blending(state: State, corpus: Corpus) -> Iterator[None]:
         state.weights[part] = before[part] + shares[part, None] * (
             state.weights[part] - before[part]
         )
+
+
+def _count(ids: NDArray[np.int32], words: int) -> NDArray[np.int64]:
+    counts = np.zeros(words, np.int64)
+    for part in np.array_split(ids, len(ids) // _IDS_AT_ONCE + 1):
+        counts += np.bincount(part[part >= 0], minlength=words)
+    return counts

@@ -4,6 +4,8 @@ From a random start they would learn little, since the old words around them alr
 text. So each starts where its neighbours in the text are, which training then only has to refine.
 """
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,12 +23,23 @@ def place_new_words(state: State, corpus: Corpus, old_words: int) -> None:
     old, new = state.vectors[:old_words], state.vectors[old_words:]
     counts = state.vocabulary.counts
     weights = keep_probabilities(counts, state.config.sample)  # "the" says little about a word
-    sums, totals = np.zeros(new.shape, np.float32), np.zeros((len(new), 2))
-    _sum_contexts(corpus.ids, state.weights, weights, sums, totals)
+    shards = corpus.for_shards(_contexts, state.weights[:old_words], weights, new.shape)
+    sums, totals = functools.reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), shards)
     uses = (weights * np.maximum(counts, 1))[:old_words]
     sums -= np.outer(totals[:, 0], (uses / uses.sum()).astype(np.float32) @ old)
     known_share = totals[:, :1] / np.maximum(totals.sum(axis=1, keepdims=True), 1e-30)
     new += search.unit(sums) * known_share * np.median(search.lengths(old))
+
+
+def _contexts(
+    ids: NDArray[np.int32],
+    rows: NDArray[np.float32],
+    weights: NDArray[np.float64],
+    shape: tuple[int, int],
+) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    sums, totals = np.zeros(shape, np.float32), np.zeros((shape[0], 2))
+    _sum_contexts(ids, rows, weights, sums, totals)
+    return sums, totals
 
 
 @kernel

@@ -34,7 +34,7 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
             f"past the limit of {WIDEST_WINDOW:,}; lower `window` or split the sentences"
         )
     limit = _DIVERGED_WEIGHT + (0 if state.fresh else 10 * _largest_weight(state, corpus))
-    threads = min(usable_threads(state.config.threads), len(corpus.ids) // SHORT_SLICE + 1)
+    threads = min(usable_threads(state.config.threads), corpus.length // SHORT_SLICE + 1)
     schedule = make_schedule(state, corpus, threads)
     if start := hooks.saver.resume() if hooks.saver else None:
         schedule = replace(schedule, threads=start.threads)
@@ -60,7 +60,7 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
 def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
     config = state.config
     schedule = Schedule(
-        len(corpus.ids),
+        corpus.length,
         config.epochs or default_epochs(corpus.words),
         float(config.start_rate),
         float(config.end_rate),
