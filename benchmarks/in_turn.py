@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wordvane.corpus.huffman import huffman_tree
-from wordvane.corpus.stream import Corpus
+from wordvane.corpus.stream import Corpus, Tokens
 from wordvane.models import Word2Vec
 from wordvane.models.corpora import read_tokens
 from wordvane.training.backend import Tally
@@ -46,7 +46,11 @@ def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
 
 
 def read_corpus(path: Path, config: Config) -> Corpus:
-    model, tokens = Word2Vec(min_count=config.min_count), read_tokens(path, threads=2)
+    return encoded(read_tokens(path, threads=2), config)
+
+
+def encoded(tokens: Tokens, config: Config) -> Corpus:
+    model = Word2Vec(min_count=config.min_count)
     model.raw_vocab = dict(zip(tokens.distinct.words, tokens.distinct.counts, strict=True))
     model.prepare_vocab()
     return tokens.encode(model.wv.counted_vocabulary(), model.wv.key_to_index)

@@ -39,6 +39,10 @@ class DivergenceError(WordvaneError, ArithmeticError):
     """Training made the weights worse instead of better."""
 
 
+class ClusterError(WordvaneError, RuntimeError):
+    """A cluster cannot be reached, or cannot run the job."""
+
+
 class MissingError(WordvaneError, ModuleNotFoundError):
     """An extra is not installed, or a part of gensim has no counterpart here."""
 

@@ -4,6 +4,7 @@ Text is written under provisional ids while its words are counted. Once the coun
 vocabulary, the file is renumbered in place and mapped.
 """
 
+import hashlib
 import itertools
 import logging
 import mmap
@@ -44,6 +45,11 @@ class Corpus:
         return len(self.ids)
 
     @property
+    def workers(self) -> int | None:
+        """Of a cluster, that hold it."""
+        return None
+
+    @property
     def words(self) -> int:
         return self.length - self.sentences
 
@@ -57,6 +63,9 @@ class Corpus:
     def for_shards(self, work: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
         """`work(ids, *arguments)` for each part of the ids, on the machine that has it."""
         yield work(self.ids, *arguments)
+
+    def digest(self) -> "hashlib._Hash":
+        return hashlib.sha256(self.ids.data)
 
 
 class Table(Protocol):

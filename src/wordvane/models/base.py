@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from wordvane.alias import lacking
 from wordvane.corpus.preparation import Preparation, dictionary_entry, dictionary_of, stopwords_of
 from wordvane.corpus.vocabulary import as_keys
-from wordvane.errors import InputError
+from wordvane.errors import InputError, SettingError
 from wordvane.files import Target
 from wordvane.formats.detect import read_any
 from wordvane.formats.model import Stored, write_model
@@ -78,9 +78,9 @@ class Model(OlderModel):
     tmp_dir: str | os.PathLike[str] | None
     checkpoint: str | os.PathLike[str] | None
     checkpoint_seconds: float
-    device: str
-    ray: str | None
-    ray_workers: int | None
+    device: str = "cpu"
+    ray: str | None = None
+    ray_workers: int | None = None
     progress: bool
 
     def __init__(self, **settings: Any) -> None:
@@ -160,6 +160,10 @@ class Model(OlderModel):
         }
         others = Config.__dataclass_fields__.keys() - settings.keys()
         config = Config(**{name: getattr(self, name) for name in others} | settings | changes)
+        if self.ray_workers is not None:
+            self.ray_workers = number("ray_workers", self.ray_workers, 1, 100_000)
+            if self.ray is None:
+                raise SettingError("`ray_workers` is for a cluster; give `ray` too")
         check_kind(self.postprocess, config.has_outputs)
         return config
 

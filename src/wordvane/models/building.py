@@ -210,23 +210,35 @@ class Building(Model):
         """A corpus's text as the model prepares it. If `whole`, memory does not bound the count."""
         from wordvane.corpus.stream import MOST_DISTINCT
         from wordvane.machine import usable_threads
-        from wordvane.models.corpora import Reading, read_tokens
+        from wordvane.models.corpora import Reading, read_shared, read_tokens
         from wordvane.training.devices import check_device
 
         config, passes = self.config(), number("phrases", self.phrases, 0, 10)
-        check_device(config)
         most = None if whole else max(MOST_DISTINCT, 2 * (config.max_vocab or 0))
         reading = Reading(
             self.encoding, self.encoding_errors, self.format, self.field, self.tmp_dir, most
         )
-        tokens = read_tokens(corpus, usable_threads(config.threads), self.preparation(), reading)
+        if not len(self.wv):
+            self.phrase_lists = []
+        if self.ray is not None:
+            if passes and not len(self.wv):
+                raise SettingError(
+                    "`ray` does not find `phrases`; join them first with word2phrase"
+                )
+            where = self.ray, self.ray_workers, config
+            tokens = read_shared(corpus, where, self.preparation(), reading, self.phrase_lists)
+        else:
+            check_device(config)
+            tokens = read_tokens(
+                corpus, usable_threads(config.threads), self.preparation(), reading
+            )
         if tokens.forgotten >= max(1, config.min_count) and not config.max_vocab:
             raise SettingError(
                 f"{tokens.name} has over {most:,} distinct words that `min_count` would keep; "
                 "raise it, or give the number to keep as `max_vocab_size`"
             )
-        if not len(self.wv):
-            self.phrase_lists = []
+        if self.ray is not None:
+            return tokens
         for done in range(passes if not len(self.wv) else len(self.phrase_lists)):
             from wordvane.corpus.phrases import find_phrases, join_phrases
 

@@ -1,6 +1,5 @@
 """Saving a run as it goes, and taking it up again. A checkpoint is a model file that says where."""
 
-import hashlib
 import json
 import logging
 import signal
@@ -41,7 +40,8 @@ class Checkpoint:
         self._caught: int | None = None
         settings = asdict(state.config) | model.text_settings()
         del settings["threads"], settings["device"]
-        text = hashlib.sha256(corpus.ids.data)
+        settings["ray_workers"] = corpus.workers
+        text = corpus.digest()
         text.update(json.dumps(corpus.vocabulary.words).encode())
         run = {"settings": settings, "earlier runs": model.train_count, "tokens": corpus.tokens}
         self._run = json.loads(json.dumps(run | {"text": text.hexdigest()}))

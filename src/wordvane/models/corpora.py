@@ -5,18 +5,22 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 from wordvane.corpus.lists import KeyTable
 from wordvane.corpus.preparation import Preparation
 from wordvane.corpus.segmenter import UnsegmentedGuard, prepare_words, text_preparer
+from wordvane.corpus.shards import by_full_paths
 from wordvane.corpus.sources import Files, expand
 from wordvane.corpus.stream import MOST_DISTINCT, Tokens
 from wordvane.corpus.text import TextFiles, Texts, number_words
 from wordvane.corpus.tokenizer import WordTable
 from wordvane.errors import ArgumentError
+from wordvane.machine import usable_threads
 from wordvane.models.joining import JoinedCorpus
 from wordvane.models.sentences import FileSentences
+from wordvane.training.config import Config
 
 _FILE_NAME = re.compile(r"[^，。！？\n]{1,250}(\.(txt|seg|csv|tsv|jsonl?|xml|gz|bz2|xz)|/\*+)")
 
@@ -56,6 +60,31 @@ def read_tokens(
         tokens, keys = Tokens("the corpus", reading.tmp_dir), KeyTable()
         tokens.read(keys, keys.number(corpus, threads), reading.most_distinct)
     prepare_words(tokens, preparation, isinstance(corpus, TextFiles), prose)
+    return tokens
+
+
+def read_shared(
+    corpus: Any,
+    where: tuple[str, int | None, Config],
+    preparation: Preparation,
+    reading: Reading,
+    phrases: list[list[Any]],
+) -> Tokens:
+    """Have a cluster's workers read the files. What comes back can only be encoded."""
+    from wordvane.training.cluster.connection import Cluster
+    from wordvane.training.cluster.text import SharedTokens
+
+    cluster, files = Cluster(*where), _recognise(corpus, preparation, reading)
+    read = partial(_read_shard, preparation=preparation, reading=reading, phrases=phrases)
+    return cast(Tokens, SharedTokens(cluster, by_full_paths(files), read))
+
+
+def _read_shard(files: TextFiles, threads: int, phrases: list[list[Any]], **how: Any) -> Tokens:
+    from wordvane.corpus.phrases import join_phrases
+
+    tokens = read_tokens(files, usable_threads(threads), **how)
+    for pairs in phrases:
+        join_phrases(tokens, pairs)
     return tokens
 
 

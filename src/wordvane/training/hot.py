@@ -39,7 +39,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
         others = max(others, 4)  # a whole window steps each node at once, so copies age faster
     counts = state.vocabulary.counts
     kept = counts * keep_probabilities(counts, state.config.sample)
-    uses = _uses_per_example(state, kept / kept.sum())
+    uses = uses_per_example(state, kept / kept.sum())
     stale_ids = max(_MOST_SHARE * schedule.length * schedule.epochs / others**1.5, _LEAST_IDS)
     # Intervals are in one thread's examples. The end of a slice merges everything.
     shortest = max(GROUP, _EXAMPLES_PER_THREAD * schedule.threads)
@@ -54,7 +54,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     return HotRows(indices, hot.slots, np.bincount(levels, minlength=1).cumsum())
 
 
-def _uses_per_example(state: State, centres: NDArray[np.float64]) -> NDArray[np.float64]:
+def uses_per_example(state: State, centres: NDArray[np.float64]) -> NDArray[np.float64]:
     """The expected uses of each row, given each word's chance of being the centre."""
     counts = state.vocabulary.counts
     inputs, outputs = centres * (state.subwords is None), [centres[:0]]

@@ -8,7 +8,10 @@ import numpy as np
 from wordvane.corpus.stream import Corpus
 from wordvane.errors import SettingError, UntrainedError
 from wordvane.machine import usable_threads
-from wordvane.training.backend import Tally
+from wordvane.training.backend import Backend, Tally
+from wordvane.training.cluster.backend import ClusterBackend
+from wordvane.training.cluster.rounds import Rounds
+from wordvane.training.cluster.text import SharedCorpus
 from wordvane.training.convergence import level_at_first
 from wordvane.training.devices import make_backend
 from wordvane.training.loop import Hooks, diverged, run_epochs
@@ -44,17 +47,23 @@ def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
             replace(schedule, epochs=min(schedule.epochs, 5)),
             level_at_first(schedule),
         )
-    backend = make_backend(state, corpus, surely)
+    backend = _backend(state, corpus, surely)
     total = run_epochs(state, schedule, backend, hooks, start)
     if not total.predictions:
         logger.warning("`sample` left no two words together, so one more pass kept every word")
         whole = replace(state, config=replace(state.config, sample=0))
         once = replace(schedule, epochs=1, held=0)
-        total += run_epochs(whole, once, make_backend(whole, corpus, once), Hooks())
+        total += run_epochs(whole, once, _backend(whole, corpus, once), Hooks())
     largest = _largest_weight(state, corpus)
     if not largest < limit:
         raise diverged(state, f"a weight reached {largest:.3g}")
     return total
+
+
+def _backend(state: State, corpus: Corpus, schedule: Schedule) -> Backend:
+    if isinstance(corpus, SharedCorpus) and isinstance(schedule, Rounds):
+        return ClusterBackend(state, corpus, schedule)
+    return make_backend(state, corpus, schedule)
 
 
 def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
@@ -68,6 +77,9 @@ def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
         threads,
         earlier_epochs=len(state.loss_history),
     )
+    if isinstance(corpus, SharedCorpus):
+        workers = {"workers": len(corpus.shards), "worker_threads": corpus.cluster.threads}
+        return Rounds(**vars(schedule) | workers)
     # Progress and checkpoints wait for a slice, which takes the full softmax far longer.
     return replace(schedule, longest_slice=SHORT_SLICE) if config.loss == "softmax" else schedule
 

@@ -9,6 +9,7 @@ from wordvane.corpus.huffman import Tree
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
 from wordvane.kernels.simd import LINE, aligned_zeros, round_up
+from wordvane.kernels.stand_ins import reconcile
 from wordvane.machine import usable_memory, usable_threads
 from wordvane.training.config import Config
 from wordvane.training.subwords import Subwords
@@ -58,6 +59,12 @@ class State:
         # Starting these at zero, as other tools do, wastes the first part of a run on growing them.
         _scatter(state.outputs, config.size**-0.5, random)
         return state
+
+    def reconcile(self, keep_vectors: bool) -> None:
+        """Make the words' vectors agree with their subwords, by changing either side."""
+        if self.subwords:
+            makeup = self.subwords.makeup(self.config, self.locks)
+            reconcile(makeup, self.weights, np.zeros_like(self.weights[:1]), keep_vectors)
 
     @property
     def vectors(self) -> NDArray[np.float32]:

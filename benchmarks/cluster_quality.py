@@ -1,0 +1,48 @@
+"""Score many workers, simulated in turn, beside one machine at the best of several rates."""
+
+import argparse
+
+import numpy as np
+
+from in_turn import read_corpus, untrained
+from in_turn_cluster import InTurnCluster, share_corpus
+from scoring import MODES, make_parser, score
+from wordvane.corpus.stream import Corpus
+from wordvane.training import pipeline
+from wordvane.training.config import Config
+from wordvane.training.loop import Hooks
+
+
+def scores(corpus: Corpus, mode: str, rate: float, seed: int, options: argparse.Namespace):
+    settings = {"size": 100, "alpha": rate, "epochs": options.epochs, "seed": seed, "threads": 1}
+    state = untrained(corpus, Config(**MODES[mode] | settings))
+    pipeline.train(state, corpus, Hooks())
+    return score(state.vocabulary.words, state.vectors, options)
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--workers", type=int, nargs="+", default=[8, 32])
+    parser.add_argument("--rates", type=float, nargs="+", default=[0.025, 0.05, 0.075, 0.1])
+    options = parser.parse_args()
+    whole = read_corpus(options.corpus, Config())
+    print("| Mode | Best rate | One machine |", *(f"{n} workers |" for n in options.workers))
+    print("|---|--:|---|" + "---|" * len(options.workers))
+    for mode in options.modes:
+        rate = options.rates[0]
+        if len(options.rates) > 1:  # on a seed of its own, so that luck does not favour the winner
+            tried = {rate: scores(whole, mode, rate, 0, options) for rate in options.rates}
+            rate = max(tried, key=lambda rate: tried[rate][0] + 100 * tried[rate][1])
+        print(f"| {mode} | {rate} |", end="")
+        for workers in [1, *options.workers]:
+            corpus = whole
+            if workers > 1:
+                corpus = share_corpus(options.corpus, Config(), InTurnCluster(workers))
+            runs = [scores(corpus, mode, rate, 1 + n, options) for n in range(options.seeds)]
+            print(" {:.1f} / {:.3f} |".format(*np.mean(runs, axis=0)), end="", flush=True)
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Time one-thread workers on a local Ray beside as many local threads, and log their rounds."""
+
+import logging
+
+import numpy as np
+
+from scoring import MODES, make_parser, score
+from wordvane import Word2Vec
+from wordvane.training.config import by_gensims_names
+
+
+class RoundLog(logging.Handler):
+    """Keeps each round's ids, seconds, bytes sent and bytes received."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rounds: list[tuple[float, ...]] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno == logging.DEBUG:
+            self.rounds.append(record.args)
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--workers", type=int, default=2)
+    options, log = parser.parse_args(), RoundLog()
+    logger = logging.getLogger("wordvane.training.cluster.backend")
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(log)
+    places = [
+        {"workers": options.workers},
+        {"workers": 1, "ray": "local", "ray_workers": options.workers},
+    ]
+    print(
+        "| Mode | Threads, s | Workers, s | Share of the rate | Threads' scores | Workers' |",
+        "Last round: ids | Seconds | MB sent | MB received |",
+    )
+    print("|---|--:|--:|--:|---|---|--:|--:|--:|--:|")
+    for mode in options.modes:
+        runs = []
+        for seed in range(1, options.seeds + 1):
+            for place in places:
+                settings = by_gensims_names(MODES[mode]) | place
+                model = Word2Vec(options.corpus, epochs=5, seed=seed, progress=False, **settings)
+                scores = score(model.wv.index_to_key, model.wv.vectors, options)
+                runs.append([model.total_train_time, *scores])
+        threads, workers = np.array(runs[::2]), np.array(runs[1::2])
+        times = [np.median(kind[:, 0]) for kind in (threads, workers)]
+        ids, seconds, sent, received = np.median(log.rounds[-4:], axis=0)
+        print(
+            f"| {mode} | {times[0]:.1f} | {times[1]:.1f} | {times[0] / times[1]:.0%} |",
+            *("{:.1f} / {:.3f} |".format(*kind[:, 1:].mean(axis=0)) for kind in (threads, workers)),
+            f"{ids / 1e6:.1f}M | {seconds:.2f} | {sent / 1e6:.0f} | {received / 1e6:.0f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

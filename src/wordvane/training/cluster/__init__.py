@@ -1,0 +1,1 @@
+"""Training across machines. Ray places, connects and restarts the workers."""
