@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wordvane.training.schedule import SHORT_SLICE, Schedule, Slice, count_ids
+from wordvane.training.schedule import Schedule, Slice, count_ids
 
 _ROUNDS_PER_DOUBLING = 8  # in a run, for each doubling of the workers
-_GROWTH = 0.5  # an early round's length, as a share of all before it
+_FIRST_ROUND = 1 << 21  # ids, at most
+_GROWTH = 3  # the most that a round's length is times all before it
 _LONGEST_ROUND = 1 << 25  # ids for one thread; checkpoints and Ctrl-C wait for a round
 _RATE_GAIN = 0.5
 
@@ -31,9 +32,8 @@ class Rounds(Schedule):
         """A run's first rounds are short, while the workers settle on one set of directions."""
         random = np.random.default_rng([self.seed, 1 + self.earlier_epochs + epoch])
         seed, start, before = int(random.integers(1 << 62)), 0, epoch * self.length
-        shortest = SHORT_SLICE * self.workers * self.worker_threads
         while left := self.length - start:
-            most = min(self.length / self.rounds, max(shortest, _GROWTH * (before + start)))
+            most = min(self.length / self.rounds, max(_FIRST_ROUND, _GROWTH * (before + start)))
             stop = start + math.ceil(left / math.ceil(left / math.ceil(most)))
             first, last = self.rate_at(before + start), self.rate_at(before + stop)
             slope = (last - first) / (stop - start)
