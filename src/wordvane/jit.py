@@ -9,12 +9,13 @@ import hashlib
 import logging
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 logger = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,13 +25,15 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = _cache_folder()
-    # Numba reads the folder while it decorates; other libraries' functions keep their own.
-    their_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = their_folder
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if folder := _cache_folder():
+        # Numba reads the folder as it makes a cache; other libraries' functions keep their own.
+        their_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        try:
+            compiled._cache = _Cache(function)
+        finally:
+            numba.config.CACHE_DIR = their_folder
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
@@ -40,20 +43,55 @@ def inline(function: Function) -> Function:
     )
 
 
+class _Cache(caching.FunctionCache):
+    """Numba's cache, with an index for each compilation, and with no failure that ends a run.
+
+    In one shared index, two processes that compile at once for different types or processors can
+    take the same file's name, and every later run would then load the wrong machine code.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = self
+
+    def load(self, key: object) -> Any:
+        with suppress(Exception):  # unpickling a damaged file may raise anything
+            return self._index(key).load(key)
+
+    def save(self, key: object, data: object) -> None:
+        index = self._index(key)
+        index.flush()  # it may be damaged
+        index.save(key, data)
+
+    def save_overload(self, signature: object, result: object) -> None:
+        with suppress(OSError):  # such as a full disk
+            super().save_overload(signature, result)
+
+    def _index(self, key: object) -> Any:
+        stamp = self._impl.locator.get_source_stamp()
+        name = f"{self._impl.filename_base}.{_digest(repr((key, stamp)).encode())}"
+        return caching.IndexDataCacheFile(self.cache_path, name, stamp)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
 @functools.cache
 def _cache_folder() -> str:
     """A writable folder named after the kernels' sources, or "" if there is none.
 
-    Numba notices edits to a cached function's own file, but not to its callees in other files.
+    Numba notices edits to a cached function's own file, but not to its callees in other files,
+    nor that bounds checks were turned on or off.
     """
     sources = [Path(__file__), *sorted(Path(__file__).parent.glob("kernels/*.py"))]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("wordvane", appauthor=False)
-    folder = Path(root, digest[:16])
+    digest = _digest(b"".join(path.read_bytes() for path in sources))
     try:
+        root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("wordvane", appauthor=False)
+        folder = Path(root, digest + "-checked" * bool(numba.config.BOUNDSCHECK)).expanduser()
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
+    except (OSError, RuntimeError):  # the latter for a user who has no home
         return ""
     return str(folder)
 
