@@ -121,6 +121,9 @@ def _encode(
     """Encode text[at:] until it ends or the table is full; return the new at, written and words."""
     slots, spelling, starts = table
     while at < len(text):
+        if text[np.uint64(at)] == 0xEF and _three_bytes(text, at) == _BYTE_ORDER_MARK:
+            at += 3
+            continue
         start, key, gap = at, np.uint64(0), 0
         while at < len(text):
             byte = text[np.uint64(at)]
@@ -131,9 +134,6 @@ def _encode(
             key = key * _BASE + np.uint64(byte + 1)
             at += 1
         length = at - start
-        if length and text[start] == 0xEF and _three_bytes(text, start) == _BYTE_ORDER_MARK:
-            at = start + 3
-            continue
         if length > _EXACT_BYTES:
             key |= _INEXACT
         if key == _END_KEY and end_word:
