@@ -12,8 +12,9 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from wordvane.errors import ArgumentError, OutputError, WordvaneError
 from wordvane.machine import is_running
@@ -21,23 +22,35 @@ from wordvane.machine import is_running
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
-    # Digits hardly shrink further at the higher levels, which take several times as long.
-    ".gz": lambda file: gzip.GzipFile("", "wb", 1, file, mtime=0),
-    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
-    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),  # noqa: SIM115
+
+
+class Compression(NamedTuple):
+    magic: bytes  # a pattern for the first ten bytes
+    open: Callable[..., Any]
+    pack: Callable[[IO[bytes]], Any]
+
+
+# Digits hardly shrink further at the higher levels, which take several times as long.
+COMPRESSIONS = {
+    ".gz": Compression(
+        rb"\x1f\x8b\x08", gzip.open, lambda file: gzip.GzipFile("", "wb", 1, file, mtime=0)
+    ),
+    ".bz2": Compression(rb"BZh\d(1AY&SY|\x17rE8P\x90)", bz2.open, partial(bz2.open, mode="wb")),
+    ".xz": Compression(rb"\xfd7zXZ\0", lzma.open, partial(lzma.open, mode="wb", preset=1)),
 }
+
+
+def as_path(name: str | os.PathLike[str]) -> Path:
+    """With ~ for the home folder. `Path.expanduser` would fail on a name such as ~draft.txt."""
+    return Path(os.path.expanduser(name))
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse, before any long work, outputs that cannot be written or would replace an input."""
-    taken = dict.fromkeys(inputs, "input")
-    for path in outputs:
+    taken = dict.fromkeys(map(as_path, inputs), "input")
+    for path in map(as_path, outputs):
         with _explained(path):
-            if path.is_dir():
-                raise OutputError(f"cannot write {path}: it is a folder; give a file's name")
-            if path.exists() and not os.access(path, os.W_OK):
-                raise OutputError(f"cannot write {path}: it is read-only; choose another name")
+            _check_writable(path)
             if _is_stream(path):
                 continue
             for other, role in taken.items():
@@ -54,6 +67,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """An empty draft, which takes the path's place if the block ends well."""
     with _explained(path), _draft_beside(path) as draft:
+        _check_writable(path)
         if path.exists():
             shutil.copymode(path, draft)
         mode = draft.stat().st_mode
@@ -72,22 +86,23 @@ def writing(target: Target, append: bool = False) -> Iterator[IO[bytes]]:
             raise ArgumentError(f"expected a path or a file opened with 'wb', not {target!r}")
         yield target
         return
-    path = Path(target).expanduser()
+    path = as_path(target)
     with _explained(path), nullcontext(path) if _is_stream(path) else replacing(path) as draft:
         if append and draft != path and path.exists():
             shutil.copyfile(path, draft)
-        with draft.open("ab") as file, _PACKERS.get(path.suffix, nullcontext)(file) as packed:
+        pack = COMPRESSIONS[path.suffix].pack if path.suffix in COMPRESSIONS else nullcontext
+        with draft.open("ab") as file, pack(file) as packed:
             yield packed
 
 
 def is_plain_file(path: Path) -> bool:
     """Whether `writing` would leave the bytes as they are, in a file on a disk."""
-    return path.suffix not in _PACKERS and not _is_stream(path)
+    return path.suffix not in COMPRESSIONS and not _is_stream(path)
 
 
 def unpacked_suffix(path: Path) -> str:
     """The suffix that tells the format: .vec in both a.vec and a.VEC.gz."""
-    return (Path(path.stem) if path.suffix in _PACKERS else path).suffix.lower()
+    return (Path(path.stem) if path.suffix in COMPRESSIONS else path).suffix.lower()
 
 
 @contextmanager
@@ -113,6 +128,14 @@ def _explained(path: Path) -> Iterator[None]:
         raise OutputError(
             f"cannot write {path}: {error.strerror}; {cure} or choose another path"
         ) from error
+
+
+def _check_writable(path: Path) -> None:
+    """Renaming a draft would replace even a file that its owner has protected."""
+    if path.is_dir():
+        raise OutputError(f"cannot write {path}: it is a folder; give a file's name")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise OutputError(f"cannot write {path}: it is read-only; choose another name")
 
 
 def _is_stream(path: Path) -> bool:

@@ -1,8 +1,6 @@
 """The one way in for users' files: whatever their compression and encoding, UTF-8 comes out."""
 
-import bz2
 import codecs
-import gzip
 import io
 import itertools
 import logging
@@ -11,7 +9,7 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -20,6 +18,7 @@ import numpy as np
 
 from wordvane.errors import ArgumentError, InputError, SettingError, TruncatedError
 from wordvane.extras import require
+from wordvane.files import COMPRESSIONS
 
 logger = logging.getLogger(__name__)
 
@@ -27,13 +26,9 @@ Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
 CHUNK_BYTES = 1 << 21
 LINE_ENDS = (b"\r\n", b"\n", b"\r")
+SAY_ENCODING = "save it as UTF-8, or give `encoding`"  # some files have no such setting
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://")
-_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
-}
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
 _HEAD_BYTES = 200_000
 _DECODED_AT_ONCE = 1 << 17  # larger strings grow and shrink as they are made, fragmenting the heap
@@ -64,7 +59,7 @@ class Input:
         if errors != "strict" and not encoding:
             lost = len(self.head) - len(self.head.decode(codec, "ignore").encode(codec))
             if lost > max(16, len(self.head) // 20):
-                raise InputError(f"{self.name} is in no encoding that is known; give `encoding`")
+                raise InputError(f"{self.name} is in no encoding that is known; {SAY_ENCODING}")
         decoder, lines = codecs.getincrementaldecoder(codec)(errors), 0
 
         def convert(data: bytes) -> bytes:
@@ -92,7 +87,7 @@ class Input:
     def _undecodable(self, codec: str, lines: int, before: bytes, sign: str = "") -> InputError:
         return InputError(
             f"{self.name}, line {lines + count_lines(before) + 1}, is not {codec.upper()} text"
-            f"{sign}; give the right `encoding`, or set `encoding_errors` to replace or ignore"
+            f"{sign}; {SAY_ENCODING}, or set `encoding_errors` to replace or ignore"
         )
 
     def _read(self, size: int) -> bytes:
@@ -123,7 +118,7 @@ def opened(source: Source) -> Iterator[Input]:
             if not hasattr(file, "peek"):
                 file = io.BufferedReader(file)
                 stack.callback(file.detach)
-            for magic, unpack in _UNPACKERS.items():
+            for magic, unpack, _ in COMPRESSIONS.values():
                 if re.match(magic, file.peek(10)):
                     file, path = stack.enter_context(unpack(file)), None
                     break
@@ -143,6 +138,7 @@ def name_of(source: Source) -> str:
 
 
 def detect(name: str, sample: bytes) -> str:
+    """Unicode or a Chinese encoding. Among all, UTF-8 with one bad byte would pass for another."""
     import chardet
 
     found = chardet.detect(
@@ -154,8 +150,18 @@ def detect(name: str, sample: bytes) -> str:
             "gzip, bzip2 or xz, or give its `encoding`"
         )
     codec = codec_name(found["encoding"])
-    # Text in other legacy encodings may pass for these. One notice serves a whole folder.
-    if not codec.startswith("utf") and (os.path.dirname(name), codec) not in _announced:
+    if codec.startswith("utf"):
+        return codec
+    # Korean, Japanese and short European texts decode as Chinese too, into other characters.
+    likeliest = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, compat_names=False
+    )["encoding"]
+    if likeliest and likeliest != found["encoding"]:
+        raise InputError(
+            f"{name} is not UTF-8, and seems to be {likeliest.upper()} rather than "
+            f"{codec.upper()}; {SAY_ENCODING}"
+        )
+    if (os.path.dirname(name), codec) not in _announced:  # one notice serves a whole folder
         _announced.add((os.path.dirname(name), codec))
         shown = re.search("[^\0-\x7f].{0,11}", sample.decode(codec, "ignore"))
         logger.warning(

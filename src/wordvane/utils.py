@@ -1,9 +1,6 @@
 """The helpers of `gensim.utils` that word2vec programs use."""
 
 import builtins
-import bz2
-import gzip
-import lzma
 import os
 import re
 import unicodedata
@@ -12,7 +9,7 @@ from typing import IO, Any
 
 from wordvane.alias import lacking
 from wordvane.corpus.vocabulary import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP, Key
-from wordvane.files import Target, writing
+from wordvane.files import COMPRESSIONS, Target, writing
 
 __all__ = [
     "RULE_DEFAULT",
@@ -28,7 +25,6 @@ __all__ = [
 __getattr__ = lacking(__name__)
 
 _LETTERS = re.compile(r"[^\W\d]+")
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def simple_preprocess(
@@ -79,7 +75,8 @@ any2unicode, any2utf8 = to_unicode, to_utf8
 
 def open(path: str | os.PathLike[str], mode: str = "r", **options: Any) -> IO[Any]:
     """Python's `open`, through the compression that the name ends in."""
-    opener = _OPENERS.get(os.path.splitext(path)[1], builtins.open)
+    suffix = os.path.splitext(path)[1]
+    opener = COMPRESSIONS[suffix].open if suffix in COMPRESSIONS else builtins.open
     return opener(path, mode if "b" in mode or "t" in mode else f"{mode}t", **options)
 
 

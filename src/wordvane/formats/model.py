@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from wordvane import __version__
 from wordvane.errors import ArgumentError, InputError, OutputError
-from wordvane.files import Target, is_plain_file, replacing, scratch_space, writing
+from wordvane.files import Target, as_path, is_plain_file, replacing, scratch_space, writing
 from wordvane.reading import Input
 
 FORMAT = 2  # 1 is the same without n-grams, and is written where there are none
@@ -47,8 +47,8 @@ def write_model(target: Target, stored: Stored) -> None:
     arrays["facts"] = np.frombuffer(facts.encode("utf-8", "surrogatepass"), np.uint8)
     version = FORMAT if "ngrams.vectors" in arrays else 1
     header = {"wordvane_format": str(version), "wordvane_version": __version__, "kind": stored.kind}
-    if isinstance(target, str | os.PathLike) and is_plain_file(Path(target)):
-        with replacing(Path(target).expanduser()) as draft:
+    if isinstance(target, str | os.PathLike) and is_plain_file(as_path(target)):
+        with replacing(as_path(target)) as draft:
             try:
                 safetensors.numpy.save_file(arrays, draft, header)  # makes no copy in memory
             except safetensors.SafetensorError as error:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from wordvane.corpus.vocabulary import Key
 from wordvane.errors import InputError
-from wordvane.reading import Input
+from wordvane.reading import SAY_ENCODING, Input
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def decode_words(name: str, words: Sequence[bytes], encoding: str, errors: str |
         except UnicodeDecodeError as error:
             raise InputError(
                 f"{name}, row {row}: the word {word[:20]!r} is not {encoding.upper()}; "
-                "give the right `encoding`, or set `unicode_errors` to replace or ignore"
+                f"{SAY_ENCODING}, or set `unicode_errors` to replace or ignore"
             ) from error
         if decoder.getstate()[0]:
             cut.append(row - 1)
