@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import platformdirs
@@ -44,15 +44,28 @@ def inline(function: Function) -> Function:
 
 
 class _Cache(caching.FunctionCache):
-    """Numba's cache, with an index for each compilation, and with no failure that ends a run.
-
-    In one shared index, two processes that compile at once for different types or processors can
-    take the same file's name, and every later run would then load the wrong machine code.
-    """
+    """Numba's cache, without its race, and with no failure that ends a run."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = self
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _Entries(self.cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, signature: object, result: object) -> None:
+        with suppress(OSError):  # such as a full disk
+            super().save_overload(signature, result)
+
+
+class _Entries(NamedTuple):
+    """A function's compilations, each under an index of its own.
+
+    Through one shared index, two processes that compile at once for different types or processors
+    can take the same file's name, and every later run would then load the wrong machine code.
+    """
+
+    folder: str
+    function: str
+    stamp: object  # of its source
 
     def load(self, key: object) -> Any:
         with suppress(Exception):  # unpickling a damaged file may raise anything
@@ -63,14 +76,9 @@ class _Cache(caching.FunctionCache):
         index.flush()  # it may be damaged
         index.save(key, data)
 
-    def save_overload(self, signature: object, result: object) -> None:
-        with suppress(OSError):  # such as a full disk
-            super().save_overload(signature, result)
-
     def _index(self, key: object) -> Any:
-        stamp = self._impl.locator.get_source_stamp()
-        name = f"{self._impl.filename_base}.{_digest(repr((key, stamp)).encode())}"
-        return caching.IndexDataCacheFile(self.cache_path, name, stamp)
+        name = f"{self.function}.{_digest(repr((key, self.stamp)).encode())}"
+        return caching.IndexDataCacheFile(self.folder, name, self.stamp)
 
 
 def _digest(data: bytes) -> str:
