@@ -1,6 +1,7 @@
 """word2vec's files, GloVe's and the projector's."""
 
 import bz2
+import contextlib
 import gzip
 import io
 import lzma
@@ -151,6 +152,12 @@ def test_only_space_and_tab_divide_a_row(saved):
         (TEXT.replace(b"2 2", b"3 2"), "ends at line 3, after 2 of its 3"),
         (TEXT.replace(b"2 2", b"1 2"), "more than the 1"),
         (TEXT.replace(b"2 2", b"2 3"), "line 2: expected a word and 3 numbers"),
+        (struct.pack("<4i", 793712314, 12, 100, 5), "of fastText's, .* give its .vec"),
+        (b"\x93NUMPY\x01\0v\0{'descr'", "a NumPy array"),
+        (b"PK\x03\x04\x14\0", "an archive"),
+        (gzip.compress(b"a.vec".ljust(257, b"\0") + b"ustar\0" + TEXT), "an archive"),
+        (b"\n<!DOCTYPE html>\n", "a web page"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (TEXT[:-5], "line 3, ends in the middle of a number"),
         (BINARY[:-3], "row 2: the row is cut short"),
         (BINARY.replace(b"\nb ", b"\n  "), "row 2: the word is blank"),
@@ -186,6 +193,30 @@ def test_words_that_the_c_tool_cut_are_repaired_kept_apart_and_reported(saved, c
     assert "Repaired 2 words" in caplog.text
     with pytest.raises(UnicodeDecodeError):
         wordvane.load(path, unicode_errors="strict")
+
+
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize("last", ["-0.12345679", "1.2345679e-05", "-7.5e-10"])
+def test_a_file_that_is_cut_in_its_last_number_is_refused_or_loses_next_to_nothing(saved, last):
+    start = "2 3\na 0.0 -0.5 0.31622776\nb 0.054772254 -0.70710677 "
+    assert wordvane.load(saved(f"{start}{last}".encode()))["b"][2] == np.float32(last)
+    for length in range(len(last)):
+        with contextlib.suppress(InputError):
+            read = wordvane.load(saved(f"{start}{last[:length]}".encode()))
+            assert read["b"][2] == pytest.approx(float(last), abs=1e-6)
+
+
+def test_values_that_the_type_cannot_hold_are_refused(saved):
+    model = io.BytesIO()
+    vectors_of("a", [[1, 1e5]]).save(model)
+    for content in b"a 1 1e5\n", model.getvalue():
+        with pytest.raises(InputError, match="too large for float16"):
+            KeyedVectors.load_word2vec_format(saved(content), datatype=np.float16)
+
+
+def test_many_words_that_were_cut_alike_are_numbered(saved):
+    words = wordvane.load(saved(("诸葛孔明".encode()[:-1] + b" 1 2\n") * 4)).index_to_key
+    assert words == [f"诸葛孔{end}" for end in ("", "\ufffd", "\ufffd2", "\ufffd3")]
 
 
 def test_a_repeated_word_keeps_its_first_vector(saved, caplog):

@@ -173,6 +173,30 @@ def test_a_guess_at_a_legacy_encoding_is_announced(saved, caplog):
     assert "as GB18030, in which it has '孔明 曰" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("encoding", "line"),
+    [
+        ("euc-kr", "오늘 날씨가 아주 좋아서 우리는 공원에 산책을 갑니다"),
+        ("euc-jp", "今日 は 天気 が いい ので 公園 へ 散歩 に 行きます"),
+        ("cp1251", "мама мыла раму пока папа спал дома"),
+        ("latin-1", "die Mädchen hören schöne Töne für müde Väter"),
+    ],
+)
+def test_other_encodings_never_pass_for_chinese(saved, encoding, line):
+    rows = "".join(f"{word}{' -0.123456' * 50}\n" for word in line.split())
+    for content, load in (f"{line}\n" * 9, read), (rows, wordvane.load):
+        with pytest.raises(InputError, match="save it as UTF-8, or give `encoding`"):
+            load(saved(content.encode(encoding)))
+    assert read(saved(line.encode(encoding)), encoding=encoding) == [line.split()]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5"])
+def test_the_encoding_of_vectors_is_told_by_their_words(saved, encoding):
+    words = ["孔明", "曰", "天下", "大事", "曹操", "大笑", "出山"]
+    rows = "".join(f"{word}{' -0.123456' * 50}\n" for word in words)
+    assert wordvane.load(saved(rows.encode(encoding))).index_to_key == words
+
+
 def test_jsonl(saved):
     path = saved('\ufeff{"t": "a b\\nc"}\n\n{"t": null}\r\n{"t": ["d", 7]}')
     assert read(path, format="jsonl", field="t") == [["a", "b"], ["c"], ["d", "7"]]

@@ -21,7 +21,7 @@ from wordvane.machine import is_running
 
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Compression(NamedTuple):
@@ -90,19 +90,23 @@ def writing(target: Target, append: bool = False) -> Iterator[IO[bytes]]:
     with _explained(path), nullcontext(path) if _is_stream(path) else replacing(path) as draft:
         if append and draft != path and path.exists():
             shutil.copyfile(path, draft)
-        pack = COMPRESSIONS[path.suffix].pack if path.suffix in COMPRESSIONS else nullcontext
+        pack = compression.pack if (compression := compression_of(path)) else nullcontext
         with draft.open("ab") as file, pack(file) as packed:
             yield packed
 
 
+def compression_of(path: Path) -> Compression | None:
+    return COMPRESSIONS.get(path.suffix.lower())
+
+
 def is_plain_file(path: Path) -> bool:
     """Whether `writing` would leave the bytes as they are, in a file on a disk."""
-    return path.suffix not in COMPRESSIONS and not _is_stream(path)
+    return not compression_of(path) and not _is_stream(path)
 
 
 def unpacked_suffix(path: Path) -> str:
     """The suffix that tells the format: .vec in both a.vec and a.VEC.gz."""
-    return (Path(path.stem) if path.suffix in COMPRESSIONS else path).suffix.lower()
+    return (Path(path.stem) if compression_of(path) else path).suffix.lower()
 
 
 @contextmanager
@@ -124,7 +128,7 @@ def _explained(path: Path) -> Iterator[None]:
     except OSError as error:
         if isinstance(error, WordvaneError | BrokenPipeError):
             raise
-        cure = "free some space" if error.errno in _NO_ROOM else "check its folder"
+        cure = "free some space" if error.errno in NO_ROOM else "check its folder"
         raise OutputError(
             f"cannot write {path}: {error.strerror}; {cure} or choose another path"
         ) from error

@@ -1,6 +1,7 @@
 """The one way in for users' files: whatever their compression and encoding, UTF-8 comes out."""
 
 import codecs
+import functools
 import io
 import itertools
 import logging
@@ -29,7 +30,8 @@ LINE_ENDS = (b"\r\n", b"\n", b"\r")
 SAY_ENCODING = "save it as UTF-8, or give `encoding`"  # some files have no such setting
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://")
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_CHINESE = ["gb18030", "big5hkscs"]
 _HEAD_BYTES = 200_000
 _DECODED_AT_ONCE = 1 << 17  # larger strings grow and shrink as they are made, fragmenting the heap
 _LONGEST_LINE = 1 << 24
@@ -141,32 +143,31 @@ def detect(name: str, sample: bytes) -> str:
     """Unicode or a Chinese encoding. Among all, UTF-8 with one bad byte would pass for another."""
     import chardet
 
-    found = chardet.detect(
-        sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
-    )
+    guess = functools.partial(chardet.detect, no_match_encoding="utf-8", compat_names=False)
+    found = guess(sample, include_encodings=_UNICODE + _CHINESE)
     if not found["encoding"]:
         raise InputError(
             f"{name} is a binary file ({found['mime_type']}); give text, plain or packed with "
             "gzip, bzip2 or xz, or give its `encoding`"
         )
-    codec = codec_name(found["encoding"])
-    if codec.startswith("utf"):
-        return codec
+    if found["encoding"] not in _CHINESE:
+        return codec_name(found["encoding"])
+    # ASCII is the same in all of them, and would drown the rest.
+    words = b" ".join(word for word in sample.split() if not word.isascii())
+    found = guess(words, include_encodings=_CHINESE)
+    rival = guess(words, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    codec = codec_name(found["encoding"] or "utf-8")
     # Korean, Japanese and short European texts decode as Chinese too, into other characters.
-    likeliest = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, compat_names=False
-    )["encoding"]
-    if likeliest and likeliest != found["encoding"]:
+    if rival["encoding"] not in _CHINESE and rival["confidence"] > 2 * found["confidence"]:
         raise InputError(
-            f"{name} is not UTF-8, and seems to be {likeliest.upper()} rather than "
+            f"{name} is not UTF-8, and seems to be {str(rival['encoding']).upper()} rather than "
             f"{codec.upper()}; {SAY_ENCODING}"
         )
     if (os.path.dirname(name), codec) not in _announced:  # one notice serves a whole folder
         _announced.add((os.path.dirname(name), codec))
-        shown = re.search("[^\0-\x7f].{0,11}", sample.decode(codec, "ignore"))
         logger.warning(
             "Reading %s as %s, in which it has %r; if that is wrong, give `encoding`",
-            *(name, codec.upper(), shown and shown[0]),
+            *(name, codec.upper(), words.decode(codec, "ignore")[:12]),
         )
     return codec
 

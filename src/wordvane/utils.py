@@ -5,11 +5,12 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import IO, Any
 
 from wordvane.alias import lacking
 from wordvane.corpus.vocabulary import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP, Key
-from wordvane.files import COMPRESSIONS, Target, writing
+from wordvane.files import Target, compression_of, writing
 
 __all__ = [
     "RULE_DEFAULT",
@@ -75,8 +76,7 @@ any2unicode, any2utf8 = to_unicode, to_utf8
 
 def open(path: str | os.PathLike[str], mode: str = "r", **options: Any) -> IO[Any]:
     """Python's `open`, through the compression that the name ends in."""
-    suffix = os.path.splitext(path)[1]
-    opener = COMPRESSIONS[suffix].open if suffix in COMPRESSIONS else builtins.open
+    opener = compression.open if (compression := compression_of(Path(path))) else builtins.open
     return opener(path, mode if "b" in mode or "t" in mode else f"{mode}t", **options)
 
 

@@ -35,9 +35,9 @@ class Tree:
     def paths(self) -> Paths:
         turns = np.append(self.into_nodes, self.into_words)
         depths = np.zeros(len(self.into_words), np.int64)
-        if not ROOT <= turns.min() <= turns.max() < 2 * len(self.into_nodes) or not _measure(
-            self.into_nodes, self.into_words, depths
-        ):
+        within = ROOT <= turns.min() <= turns.max() < 2 * len(self.into_nodes)
+        is_tree = within and np.bincount(turns - ROOT).max() == 1  # each turn leads to one place
+        if not is_tree or not _measure(self.into_nodes, self.into_words, depths):
             raise InputError("the model's tree is damaged; load the model from a good copy")
         starts = np.append(0, np.cumsum(depths))
         paths = Paths(starts, np.empty(starts[-1], np.uint32))

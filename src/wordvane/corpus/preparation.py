@@ -13,7 +13,8 @@ SEGMENTERS = ("zh", "chars", "none")
 FORMATS = ("text", "jsonl", "csv", "wiki")
 
 _DICTIONARY_ENTRY = re.compile(
-    r"(.+?)(?:[\s,，]+(\d{1,9})(?:[\s,，]+[a-zA-Z]{1,8})?|[\s,，]+[a-z]{1,8})?"
+    r"(.+?)(?:(?<!.[\s,，])"  # a gap is tried only from its start, or a long one would take minutes
+    r"[\s,，]+(?:(\d{1,9})(?:[\s,，]+[a-zA-Z]{1,8})?|[a-z]{1,8}))?"
 )
 
 

@@ -48,9 +48,9 @@ def _ranks(values: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _correlate(x: NDArray[Any], y: NDArray[Any]) -> Correlation:
-    if len(x) < 2 or not np.ptp(x) or not np.ptp(y):
+    if len(x) < 2 or x.min() == x.max() or y.min() == y.max():
         return Correlation(math.nan, math.nan)
-    r, freedom = float(np.corrcoef(x, y)[0, 1]), len(x) - 2
+    r, freedom = float(np.corrcoef(x / np.abs(x).max(), y)[0, 1]), len(x) - 2
     if not freedom:
         return Correlation(r, 1.0)
     # By chance alone, the angle asin(r) has a density in proportion to cos ** (freedom - 1).

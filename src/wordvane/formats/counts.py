@@ -6,7 +6,7 @@ from wordvane.errors import InputError
 from wordvane.formats.words import FIELD, decode_words, encoding_of
 from wordvane.reading import Source, opened
 
-_MOST_TOKENS = 10**18  # sums of counts stay within int64
+MOST_TOKENS = 10**18  # sums of counts stay within int64
 
 
 def read_counts(
@@ -34,7 +34,7 @@ def read_counts(
                 raise InputError(
                     f"{file.name}, line {number}: expected a word and its count; correct that line"
                 )
-    if not counts or sum(counts.values()) > _MOST_TOKENS:
+    if not counts or sum(counts.values()) > MOST_TOKENS:
         raise InputError(
             f"{file.name} counts no words, or over 1e18; give a file that `save_vocab` wrote"
         )

@@ -1,14 +1,15 @@
 """The one loader: it tells a file's format by its content, and checks what it has read."""
 
+import re
 from typing import Any
 
 import numpy as np
 
-from wordvane.errors import SettingError
+from wordvane.errors import InputError, SettingError
 from wordvane.formats.gensim import is_pickle, read_gensim
-from wordvane.formats.model import Stored, damaged, is_model, read_model
+from wordvane.formats.model import Stored, are_keys, are_phrases, damaged, is_model, read_model
 from wordvane.formats.vectors import Options, read_vectors
-from wordvane.reading import Source, opened
+from wordvane.reading import Input, Source, opened
 
 # For each array, its kind of number and its shape, in words, values of a vector, or any length.
 _ARRAYS = {
@@ -26,9 +27,18 @@ _ARRAYS = {
     "ngrams.fingerprints": ("u", "*"),
     "ngrams.rows": ("i", "*"),
     "ngrams.lengths": ("i", "**"),
+    "loss_history": ("f", "*"),
     "checkpoint.own": ("f", "ws"),
 }
 _NGRAMS = "ngrams.vectors", "ngrams.fingerprints", "ngrams.rows", "ngrams.lengths"
+# Files that are often taken for vectors, by how they start.
+_OTHERS = {
+    rb"\xba\x16O/": "a .bin model of fastText's, which wordvane cannot read; give its .vec file",
+    rb"\x93NUMPY": "a NumPy array, without words; if gensim saved it, give the file beside it",
+    rb"PK\x03\x04|(?s:.{257})ustar(\0|  \0)": "an archive; unpack it, and give a file from it",
+    rb"(?i)\s*<(!doctype html|html)": "a web page, not what it offers; download the file again",
+    rb"version https://git-lfs": "only a pointer to a file in Git LFS; run 'git lfs pull'",
+}
 
 
 def read_any(source: Source, options: Options, mmap_mode: str | None = None) -> Stored:
@@ -40,6 +50,7 @@ def read_any(source: Source, options: Options, mmap_mode: str | None = None) -> 
         elif is_pickle(file.head):
             stored = read_gensim(file, mmap_mode)
         else:
+            _refuse_others(file)
             layout, words, vectors = read_vectors(file, options)
             arrays: dict[str, Any] = {
                 "vectors": vectors,
@@ -51,10 +62,19 @@ def read_any(source: Source, options: Options, mmap_mode: str | None = None) -> 
     return stored
 
 
+def _refuse_others(file: Input) -> None:
+    for start, advice in _OTHERS.items():
+        if re.match(start, file.head):
+            raise InputError(f"{file.name} is {advice}")
+
+
 def _fault(stored: Stored) -> str | None:
-    keys, arrays = stored.facts.get("keys"), stored.arrays
-    if not isinstance(keys, list) or not {str, int}.issuperset(map(type, keys)):
+    keys: Any = stored.facts.get("keys")
+    arrays = stored.arrays
+    if not are_keys(keys):
         return "its keys are not strings and integers"
+    if len(set(keys)) < len(keys):
+        return "a key is repeated"
     if "vectors" not in arrays or arrays["vectors"].ndim != 2:
         return "it has no vectors"
     lengths = {"w": len(keys), "s": arrays["vectors"].shape[1]}
@@ -63,9 +83,15 @@ def _fault(stored: Stored) -> str | None:
         expected = [lengths.get(axis, n) for axis, n in zip(shape, array.shape, strict=False)]
         if array.dtype.kind not in kinds or array.ndim != len(shape) or expected != [*array.shape]:
             return f"{name} has the wrong type or shape"
-    attributes = stored.facts.get("attributes", {})
-    if not isinstance(attributes, dict) or not isinstance(stored.facts.get("model", {}), dict):
+    tables = [stored.facts.get(name, {}) for name in ("attributes", "model", "automatic")]
+    if not all(isinstance(table, dict) for table in tables):
         return "its settings are not a table"
+    attributes, settings, _ = tables
+    if any(isinstance(value, int) and abs(value) > 1e308 for value in settings.values()):
+        return "a setting is too large"
+    passes = stored.facts.get("phrases", [])
+    if not isinstance(passes, list) or not all(map(are_phrases, passes)):
+        return "a phrase is not a list of words"
     if not all(
         isinstance(items, list) and len(items) == len(keys) for items in attributes.values()
     ):

@@ -1,6 +1,5 @@
 """Imports the models and vectors that gensim 3 and 4 saved, side files included."""
 
-import io
 import re
 from pathlib import Path
 from typing import Any
@@ -53,7 +52,7 @@ class _Saved:
 
 def read_gensim(file: Input, mmap_mode: str | None) -> Stored:
     try:
-        top = unpickle(io.BytesIO(b"".join(file.chunks())))
+        top = unpickle(b"".join(file.chunks()))
         kind = top.name if isinstance(top, Record) else type(top).__name__
         if kind not in ("Word2Vec", *_VECTORS):
             raise InputError(

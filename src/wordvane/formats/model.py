@@ -107,6 +107,14 @@ def _arrays(
     return arrays
 
 
+def are_keys(items: object) -> bool:
+    return isinstance(items, list) and {str, int}.issuperset(map(type, items))
+
+
+def are_phrases(items: object) -> bool:
+    return isinstance(items, list) and all(are_keys(words) and len(words) > 1 for words in items)
+
+
 def damaged(name: str, cause: object) -> InputError:
     return InputError(f"{name} is cut short or damaged ({cause!s:.200}); copy or save it again")
 

@@ -1,12 +1,11 @@
 """Phrase models in wordvane's own file. docs/phrases.md names the arrays and the facts."""
 
-from typing import Any
-
 import numpy as np
 
 from wordvane.errors import InputError
+from wordvane.formats.counts import MOST_TOKENS
 from wordvane.formats.gensim import is_pickle
-from wordvane.formats.model import Stored, damaged, is_model, read_model
+from wordvane.formats.model import Stored, are_keys, are_phrases, damaged, is_model, read_model
 from wordvane.reading import Source, opened
 
 
@@ -36,7 +35,7 @@ def read_phrases(source: Source) -> Stored:
 
 def _check_phrases(stored: Stored) -> None:
     phrases, scores = stored.facts["phrases"], stored.arrays["scores"]
-    if not all(_are_keys(phrase) and len(phrase) > 1 for phrase in phrases):
+    if not are_phrases(phrases):
         raise ValueError("a phrase is not a list of words")
     if scores.shape != (len(phrases),) or scores.dtype != np.float64:
         raise ValueError("its scores do not match its phrases")
@@ -45,7 +44,7 @@ def _check_phrases(stored: Stored) -> None:
 def _check_counts(stored: Stored) -> None:
     words, runs, connectors = (stored.facts[name] for name in ("words", "runs", "connector_words"))
     counts, pairs = stored.arrays["counts"], stored.arrays["pairs"]
-    if not all(map(_are_keys, [words, *runs])) or not all(map(set(connectors).issuperset, runs)):
+    if not all(map(are_keys, [words, *runs])) or not all(map(set(connectors).issuperset, runs)):
         raise ValueError("its words are not strings and integers")
     if counts.shape != (len(words),) or counts.dtype != np.int64 or np.any(counts < 1):
         raise ValueError("its counts do not match its words")
@@ -53,9 +52,7 @@ def _check_counts(stored: Stored) -> None:
         raise ValueError("its pairs have the wrong type or shape")
     if np.any(pairs < 0) or np.any(pairs[:, :3] >= [len(words), len(runs), len(words)]):
         raise ValueError("its pairs name words that it lacks")
-    if stored.facts["corpus_word_count"] < counts.sum():
+    if np.any(pairs[:, 3:] > counts[pairs[:, [0, 2]]]) or len(set(words)) < len(words):
+        raise ValueError("its pairs are commoner than their words, or a word is repeated")
+    if not sum(counts.tolist()) <= stored.facts["corpus_word_count"] <= MOST_TOKENS:
         raise ValueError("its counts exceed its total")
-
-
-def _are_keys(items: Any) -> bool:
-    return isinstance(items, list) and {str, int}.issuperset(map(type, items))

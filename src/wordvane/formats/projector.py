@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import Key
 from wordvane.errors import InputError
+from wordvane.files import as_path, compression_of
 from wordvane.formats.writers import encode_rows, parts
 from wordvane.reading import read_lines
 
 
 def labels_beside(values: Path) -> Path:
+    if compression_of(values):
+        return Path(f"{labels_beside(values.with_suffix(''))}{values.suffix}")
     return values.with_name(f"{values.stem}_metadata{values.suffix}")
 
 
@@ -23,7 +26,7 @@ def is_projector(text: bytes) -> bool:
 
 
 def read_labels(name: str, rows: int, limited: bool) -> list[bytes]:
-    path = labels_beside(Path(name))
+    path = labels_beside(as_path(name))
     if not path.exists():
         raise InputError(f"{name} has numbers but no words; put its labels in {path}")
     lines = [line.encode() for _, line in read_lines(path)]

@@ -4,6 +4,7 @@ import codecs
 import itertools
 import logging
 import re
+import statistics
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -23,6 +24,9 @@ logger = logging.getLogger(__name__)
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,17})[ \t]*(?:\r\n?|\n|$)")
 _NOT_IN_TEXT = re.compile(rb"[\0-\x08\x0e-\x19]")
+_NUMBER = re.compile(rb"(?<=[ \t])[-+]?\d++\.?\d*+(?:[eE][-+]?\d++)?(?!\S)")
+_DECIMALS_THAT_MATTER = 6
+_LAST_BYTES = 10_000  # whose numbers show how the file writes them
 _LONGEST_LINE = 1 << 24
 _LARGEST_SIZE = 1 << 20
 _WORTH_COMPILED = 1 << 22  # bytes of text; less is parsed sooner than Numba is imported
@@ -139,8 +143,8 @@ def _text_pieces(file: Input, texts: Iterable[bytes], size: int, lines: int) -> 
 
     threads = 1 if small else usable_threads(_MOST_THREADS)
     with closing(map_in_order(parse, texts, threads)) as results:
-        for last, piece in results:  # noqa: B007
-            lines += piece.lines
+        for text, piece in results:
+            last, lines = (last + text[-_LAST_BYTES:])[-_LAST_BYTES:], lines + piece.lines
             yield piece._replace(lines=lines)
     if _ends_in_mid_number(last):
         raise TruncatedError(
@@ -150,9 +154,23 @@ def _text_pieces(file: Input, texts: Iterable[bytes], size: int, lines: int) -> 
 
 
 def _ends_in_mid_number(text: bytes) -> bool:
-    """With no line end after it, a number with fewer decimals than all its fellows is suspect."""
-    *others, last = [len(field.partition(b".")[2]) for field in text.split()[1:]] or [0]
-    return not text[-1:].isspace() and last < min(others, default=0) >= 4
+    """With no line end after it, a number that is less exact than its fellows may have been cut.
+
+    So may one without its whole exponent, which is then larger than they are or has a short one.
+    """
+    *others, last = _NUMBER.findall(text) or [None]
+    if not others or text[-1:].isspace():
+        return False
+    tails = [len(number.partition(b".")[2]) for number in others]
+    usual, tail = statistics.median_high(tails), len(last.partition(b".")[2])
+    if usual < 3:  # such as whole numbers, or values that someone typed
+        return False
+    if min(tails) == max(tails):
+        return tail < usual
+    if b"e" in last.lower():
+        return not last[-2:].isdigit()
+    largest = max(abs(float(number)) for number in others)
+    return tail < min(usual, _DECIMALS_THAT_MATTER) or max(largest, 1) < abs(float(last)) < 10
 
 
 def _parse_carefully(text: bytes, size: int) -> _Piece:
@@ -238,7 +256,7 @@ def _gather(
             new, values = [new[row] for row in rows], values[rows]
         if len(words) + len(new) > len(vectors):
             vectors.resize(((len(words) + len(new)) * 5 // 4, size), refcheck=False)
-        vectors[len(words) : len(words) + len(new)] = values
+        vectors[len(words) : len(words) + len(new)] = narrowed(file.name, values, options.dtype)
         words += new
         if seen == limit:
             break
@@ -254,6 +272,17 @@ def _gather(
         )
     vectors.resize((len(words), size), refcheck=False)
     return words, vectors
+
+
+def narrowed(name: str, values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """The values in another type of float, which must be able to hold them."""
+    try:
+        with np.errstate(over="raise"):
+            return values.astype(dtype, copy=False)
+    except FloatingPointError:
+        raise InputError(
+            f"{name} has values that are too large for {np.dtype(dtype)}; give a wider `datatype`"
+        ) from None
 
 
 def _finish(

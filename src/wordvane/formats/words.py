@@ -3,6 +3,7 @@
 import codecs
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from wordvane.corpus.vocabulary import Key
@@ -12,6 +13,7 @@ from wordvane.reading import SAY_ENCODING, Input
 logger = logging.getLogger(__name__)
 
 FIELD = re.compile(rb"[^ \t\r\n]+")
+_VALUE = re.compile(rb"[ \t][-+.\deE]++(?!\S)")
 _UNWRITABLE = re.compile("[\0 \t\r\n]")
 # The start of a UTF-8 character that ends a word, after four bytes that are plainly UTF-8 too.
 _CUT = re.compile(rb"(?<=[\x80-\xbf][\xe0-\xef][\x80-\xbf]{2})[\xc2-\xf4][\x80-\xbf]?(?=[ \t])")
@@ -19,7 +21,8 @@ _CUT = re.compile(rb"(?<=[\x80-\xbf][\xe0-\xef][\x80-\xbf]{2})[\xc2-\xf4][\x80-\
 
 def encoding_of(file: Input, sample: bytes, encoding: str | None, errors: str | None) -> str:
     """The encoding of a file whose words the C tool may have cut in mid-character."""
-    return file.encoding(encoding or (errors and "utf-8"), _CUT.sub(b"", sample))
+    words = _VALUE.sub(b"", _CUT.sub(b"", sample))  # the values would drown them
+    return file.encoding(encoding or (errors and "utf-8"), words)
 
 
 def decode_words(name: str, words: Sequence[bytes], encoding: str, errors: str | None) -> list[str]:
@@ -42,9 +45,12 @@ def decode_words(name: str, words: Sequence[bytes], encoding: str, errors: str |
         if decoder.getstate()[0]:
             cut.append(row - 1)
     taken = {decoded[row] for row in set(range(len(words))) - set(cut)}
+    marks: Counter[str] = Counter()
     for row in cut:
+        start = decoded[row]
         while decoded[row] in taken or not decoded[row]:
-            decoded[row] += "\ufffd"
+            marks[start] += 1
+            decoded[row] = f"{start}\ufffd{marks[start] if marks[start] > 1 else ''}"
         taken.add(decoded[row])
     logger.warning(
         "Repaired %d words of %s that were cut in mid-character, such as %r",

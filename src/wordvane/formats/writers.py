@@ -44,7 +44,7 @@ def write_numbered(file: IO[bytes], entries: Iterable[tuple[bytes, object]]) -> 
 
 
 def parts(rows: int, size: int) -> Iterator[slice]:
-    step = max(1, _VALUES_PER_WRITE // size)
+    step = max(1, _VALUES_PER_WRITE // max(1, size))
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
