@@ -1,6 +1,8 @@
 """Queries, beside gensim's answers and beside plain arithmetic."""
 
+import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import gensim
 import numpy as np
@@ -9,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conftest import vectors_of
-from wordvane import KeyedVectors, search
+from wordvane import KeyedVectors, Word2Vec, search
 from wordvane.models.word2vec import Vocab
 
 KEYS = [f"w{n}" for n in range(3000)]
@@ -72,9 +74,57 @@ def test_answers_come_from_the_current_rows(wv, how, scale):
         assert wv.most_similar(row + 100)[0] == (KEYS[row], pytest.approx(1))
 
 
-def test_lengths_are_remembered_while_nothing_changes(wv):
-    finder = search.Shortlister(wv.vectors)
-    assert all(finder.nearest(wv.vectors, wv.get_vector(n, True), 5)[0][0] == n for n in range(500))
+@pytest.mark.parametrize("way", ["in place", "held", "view", "assigned", "its base", "a copy"])
+def test_a_shrunk_row_is_found_though_its_score_by_its_old_length_is_unchanged(way):
+    values = np.random.default_rng(0).normal(size=(3000, 20)).astype(np.float32)
+    values[:2] = np.eye(2, 20)
+    wv = vectors_of(KEYS, values)
+    if way in ("assigned", "its base"):
+        wv.vectors = values if way == "assigned" else values[:]
+    elif way in ("held", "view"):
+        values = wv.vectors if way == "held" else wv.vectors[:9].T.T
+    twin = copy.copy(wv) if way == "a copy" else wv
+    assert (wv.most_similar("w0")[0][1] < 0.9, wv.norms[1], wv.syn0norm[1, 1]) == (True, 1, 1)
+    (twin.vectors if way in ("in place", "a copy") else values)[1] = wv["w0"] * 1e-9
+    assert wv.most_similar("w0")[0] == ("w1", pytest.approx(1))
+    assert [wv.norms[1] * 1e9, wv.syn0norm[1, 0]] == pytest.approx([1, 1])
+
+
+def test_lengths_are_remembered_while_nobody_else_has_the_rows(wv, monkeypatch):
+    measured, lengths = [], search.inverse_lengths
+    monkeypatch.setattr(search, "inverse_lengths", lambda v: measured.append(len(v)) or lengths(v))
+    wv.vectors = wv.vectors * 2
+    wv.vectors *= 2
+    vector = wv.most_similar("w0") and wv["w0"]
+    for key in KEYS[:9]:
+        wv.most_similar([key, vector])
+    assert measured == [3000]
+    assert wv.norms is wv.norms
+    assert wv.syn0norm is wv.syn0norm
+
+
+def test_callbacks_get_current_answers_while_a_vector_is_held(sentences):
+    class Ask:
+        def on_epoch_end(self, model):
+            self.held = model.wv["猫"]
+            lengths = np.linalg.norm(model.wv[model.wv.index_to_key], axis=1)
+            np.testing.assert_allclose(model.wv.norms, lengths, rtol=1e-5)
+
+    model = Word2Vec(vector_size=10, workers=1)
+    model.build_vocab(sentences)
+    first = model.wv.vectors.shape and model.wv["猫"]
+    before = first.copy()
+    model.train(sentences, epochs=3, callbacks=[Ask()])
+    assert not np.array_equal(model.wv["猫"], before)
+
+
+def test_threads_may_ask_at_once(wv):
+    def ask(n):
+        wv.vectors[n].sum()
+        return wv.most_similar(KEYS[n], restrict_vocab=1000 * (n % 4)), float(wv.norms[n])
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, range(400))) == list(map(ask, range(400)))
 
 
 @pytest.mark.parametrize("topn", [1, 10, 5000])
@@ -129,6 +179,8 @@ def test_an_integer_is_a_row_only_where_no_key_is_an_integer():
 
 def test_unknown_words_are_never_answered_for(caplog):
     wv = vectors_of(["woman", "man", "孔明", "12"], np.eye(4))
+    with pytest.raises(KeyError, match="each of its words by itself"):
+        wv["man 孔明"]
     for typed, advice in ("Womn", "woman"), ("孔名", "孔明"), (12, "'12'"):
         with pytest.raises(KeyError, match=f"did you mean {advice}") as caught:
             wv[typed]

@@ -126,15 +126,13 @@ class OlderVectors:
     @property
     def vectors_norm(self: Any) -> Any:
         """A read-only copy."""
-        units = self.get_normed_vectors()
-        units.setflags(write=False)
-        return units
+        return self._derived(search.unit)
 
     @vectors_norm.setter
     def vectors_norm(self: Any, directions: Any) -> None:
         """gensim 3 answered from these, so they give the vectors their directions."""
-        if directions is not None:
-            alike = np.shape(directions) == self.rows.shape and directions is not self.rows
+        if directions is not None and directions is not self.vectors:
+            alike = np.shape(directions) == self.rows.shape
             lengths = search.lengths(self.rows)[:, None]
             self.vectors = (
                 search.unit(np.asarray(directions)) * lengths

@@ -12,7 +12,6 @@ Floats = NDArray[np.float32]
 _VALUES_PER_BLOCK = 1 << 17
 _SCORES_PER_BLOCK = 1 << 22
 _SHORTEST = 1e-30
-_SEGMENT = 512  # products that are summed in single precision
 _GROUP = 32  # rows of which only the best score is looked at, unless that is good enough
 
 
@@ -24,7 +23,7 @@ def unit(vectors: NDArray[Any]) -> Floats:
     """At length 1. A zero vector stays zero, and so has cosine 0 with every other."""
     if vectors.ndim == 1 and vectors.dtype == np.float32:  # a query's, in a fifth of the time
         return vectors / max(math.sqrt(vectors.dot(vectors)), _SHORTEST)
-    return vectors * _inverse(lengths(vectors))[..., None]
+    return vectors * inverse_lengths(vectors)[..., None]
 
 
 def cosines(vectors: NDArray[Any], query: Floats) -> Floats:
@@ -58,39 +57,8 @@ def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
     return places[(-scores[places]).argsort(kind="stable")[:count]]
 
 
-class Shortlister:
-    """Finds the rows nearest to one query in a single pass, by remembering their lengths.
-
-    Anyone may write into the matrix, so the memory is checked on each use, by Freivalds' test: for
-    random weights w, w . (U q) equals (w U) . q only while the unit rows U are what they were.
-    """
-
-    def __init__(self, vectors: Floats) -> None:
-        self.shape = vectors.shape
-        random, shape = np.random.default_rng(0), (len(vectors) // _SEGMENT + 1, _SEGMENT)
-        self._weights = random.uniform(-1, 1, shape).astype(np.float32)
-        self._weights += np.sign(self._weights)
-        self._inverses = np.empty(len(vectors), np.float32)
-        self._digest = np.zeros(vectors.shape[1])
-        for part in _blocks(vectors):
-            self._inverses[part] = _inverse(lengths(vectors[part]))
-            weights = self._weights.ravel()[: len(vectors)][part].astype(np.float64)
-            self._digest += weights * self._inverses[part] @ vectors[part]
-
-    def nearest(
-        self, vectors: Floats, query: Floats, count: int
-    ) -> tuple[NDArray[np.intp], Floats] | None:
-        """The rows and their true cosines, or None if the vectors have changed."""
-        padded = np.empty_like(self._weights)
-        padded[-1] = 0
-        scores = np.matmul(vectors, query, out=padded.ravel()[: len(vectors)])
-        scores *= self._inverses
-        digest = sum(np.vecdot(self._weights, padded).tolist())
-        if not abs(digest - self._digest.dot(query)) < 5e-7 * len(scores) ** 0.5:
-            return None
-        rows = highest(scores, count)
-        true = cosines(vectors[rows], query)
-        return (rows, true) if max((true - scores[rows]).tolist(), key=abs) ** 2 < 1e-10 else None
+def inverse_lengths(vectors: NDArray[Any]) -> Floats:
+    return np.reciprocal(np.maximum(lengths(vectors), _SHORTEST))
 
 
 def highest_for_each(
@@ -128,10 +96,6 @@ def highest_for_each(
     order = np.lexsort((rows[kept], -scores[kept], owners[kept]))
     firsts = np.searchsorted(owners[kept][order], np.arange(queries))
     return rows[kept][order][firsts[:, None] + np.arange(count)]
-
-
-def _inverse(length: Floats) -> Floats:
-    return np.reciprocal(np.maximum(length, _SHORTEST))
 
 
 def _blocks(vectors: NDArray[Any]) -> Iterator[slice]:

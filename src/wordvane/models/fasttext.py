@@ -85,7 +85,7 @@ class FastTextKeyedVectors(KeyedVectors):
     def _own_vectors(self) -> NDArray[Any]:
         """Each word's own row, read-only. Its mean with the word's n-grams is the word's vector."""
         if not self.ngrams:
-            return _read_only(self.vectors)
+            return _read_only(self.rows)
         recipes = self.ngrams.recipes(self.index_to_key)
         own_weights = 1 - np.bincount(recipes.owners(), recipes.weights, len(self))
         rest = self.matrix() - recipes.sums(self.ngrams.vectors)

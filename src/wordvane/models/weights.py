@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys
-from wordvane.errors import InputError
+from wordvane.errors import InputError, UntrainedError
 from wordvane.formats.model import Stored
 from wordvane.training.config import Config
-from wordvane.vectors.store import Store, old_rows
+from wordvane.vectors.attributes import old_rows
+from wordvane.vectors.store import Store
 
 if TYPE_CHECKING:
     from wordvane.training.state import State
@@ -64,12 +65,13 @@ class Weights:
             )
         vectors = wv.matrix() if first_seen is None else wv.rows
         vocabulary, locks = wv.counted_vocabulary(), wv.locks()
+        if not len(wv):
+            raise UntrainedError("the model has no words; first call build_vocab(corpus)")
         if vocabulary.counts.min() < 0:
             raise InputError("a word's count is negative; correct it")
         state, same_keys = self._state, wv.index_to_key == self.keys
         outputs_from = None  # their old rows, if those have changed
-        ngrams = state.subwords.ngrams if state and state.subwords else None
-        if state and same_keys and _layout(state.config) == _layout(config) and wv.ngrams is ngrams:
+        if state and same_keys and _layout(state.config) == _layout(config) and _has(state, wv):
             state = replace(
                 state, config=config, vocabulary=Vocabulary(self.keys, vocabulary.counts)
             )
@@ -79,11 +81,12 @@ class Weights:
             outputs_from = None if same_keys or in_new_order else sources
         outputs = self.outputs if config.has_outputs else None
         nodes = self.nodes if config.hs else None
-        _check("wv.vectors", vectors, state.vectors, len(vectors))
+        _check("wv.vectors", vectors, state.vectors, min(len(vectors), len(wv)))
         _check("syn1neg", outputs, state.outputs, len(wv if outputs_from is None else self.keys))
         _check("syn1", nodes, state.nodes, len(self.tree[0]) + 1 if self.tree else len(state.nodes))
 
         self.unpack(copy=False)
+        wv.fill_norms(force=True)
         self._move(wv, "rows", state.vectors, None)
         if state.subwords and wv.ngrams and len(vectors) < len(wv):
             ngrams, new = state.subwords.ngrams, state.vocabulary.words[len(vectors) :]
@@ -135,7 +138,8 @@ class Weights:
             if self.tree:
                 self.tree = self.nodes = None
         if config.subwords and wv.ngrams:
-            _check("wv.ngrams", wv.ngrams.vectors, wv.rows[:0], len(wv.ngrams.vectors))
+            rows = max(len(wv.ngrams.vectors), int(wv.ngrams.rows.max(initial=-1)) + 1)
+            _check("wv.ngrams.vectors", wv.ngrams.vectors, wv.rows[:0], rows)
         return State.untrained(config, Vocabulary(keys, counts), tree, wv.ngrams), sources
 
     def _move(self, owner: Any, name: str, view: NDArray[Any], sources: Any) -> None:
@@ -151,6 +155,14 @@ class Weights:
 def _layout(config: Config) -> tuple[int | None, ...]:
     ngrams = config.subwords, config.min_n, config.max_n, config.bucket
     return config.size, config.hs, config.has_outputs, *ngrams
+
+
+def _has(state: "State", wv: Store) -> bool:
+    """Whether the n-grams are still the ones that were laid out in the state."""
+    if not state.subwords or not wv.ngrams:
+        return not state.subwords and not wv.ngrams
+    view = state.weights[state.subwords.first_row + len(wv) :, : state.config.size]
+    return wv.ngrams is state.subwords.ngrams and _is_view(wv.ngrams.vectors, view)
 
 
 def _is_view(array: NDArray[Any], view: NDArray[Any]) -> bool:

@@ -19,13 +19,14 @@ from wordvane.formats import writers
 from wordvane.formats.counts import read_counts
 from wordvane.formats.detect import read_any
 from wordvane.formats.model import Stored, write_model
-from wordvane.formats.vectors import Options
+from wordvane.formats.vectors import Options, narrowed
 from wordvane.formats.words import writable_words
 from wordvane.older import OlderVectors
 from wordvane.reading import Source, name_of
 from wordvane.vectors.ngrams import NGrams
 from wordvane.vectors.queries import Queries
 from wordvane.vectors.store import as_list
+from wordvane.vectors.subsets import Subsets
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ _MULTIPLIES = {
 }
 
 
-class KeyedVectors(Queries, OlderVectors):
+class KeyedVectors(Queries, Subsets, OlderVectors):
     """Vectors that are looked up and searched by key. A key is a string or an integer."""
 
     @property
@@ -83,7 +84,7 @@ class KeyedVectors(Queries, OlderVectors):
             names = wanted and wanted | set(map(str, wanted))
             first = loaded.index_to_key[: limit or None]
             loaded = loaded.subset([key for key in first if names is None or key in names])
-        loaded.rows = loaded.rows.astype(datatype, copy=False)
+        loaded.rows = narrowed(name_of(fname), loaded.rows, datatype)
         if fvocab is not None:
             counts = read_counts(fvocab, encoding, unicode_errors)
             loaded.expandos["count"] = np.array(
@@ -227,10 +228,11 @@ class KeyedVectors(Queries, OlderVectors):
     def from_stored(cls, stored: Stored) -> Self:
         if stored.kind not in ("Word2Vec", "KeyedVectors"):
             raise InputError(
-                f"the file holds {stored.kind!r:.40}, not vectors; open it with that class's load"
+                f"the file holds {stored.kind!r:.40}, not vectors; give a word model, or in Python "
+                "open it with that class's load"
             )
         loaded = cls(stored.arrays["vectors"].shape[1])
-        loaded.index_to_key, loaded.vectors = stored.facts["keys"], stored.arrays["vectors"]
+        loaded.index_to_key, loaded.rows = stored.facts["keys"], stored.arrays["vectors"]
         loaded.counted = bool(stored.facts.get("counted"))
         for name, array in stored.arrays.items():
             if name.startswith("attribute."):

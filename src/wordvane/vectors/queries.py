@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,7 +22,6 @@ Term: TypeAlias = Key | NDArray[Any] | tuple[Key | NDArray[Any], float]
 Terms: TypeAlias = Key | NDArray[Any] | Iterable[Term] | None
 Ranking: TypeAlias = list[tuple[Key, float]]
 
-_WORTH_REMEMBERING = 1 << 14  # values; the lengths of fewer cost less than checking old ones
 _QUERIES_AT_ONCE = 2048
 
 
@@ -39,6 +38,22 @@ class _Scope(NamedTuple):
 
 
 class Queries(Store):
+    @property
+    def norms(self) -> NDArray[np.float32]:
+        """The vectors' lengths as they are now. gensim's programs clear them, which is needless."""
+        return self._derived(search.lengths)
+
+    @norms.setter
+    def norms(self, _: object) -> None:
+        self._memo.forget()
+
+    def get_normed_vectors(self) -> NDArray[np.float32]:
+        return search.unit(self.rows)
+
+    def unit_normalize_all(self) -> None:
+        """Scale every vector to length 1, for good."""
+        self.rows = search.unit(self.rows).astype(self.rows.dtype, copy=False)
+
     def most_similar(
         self,
         positive: Terms = None,
@@ -60,10 +75,12 @@ class Queries(Store):
         query = self._query(positive, negative)
         if indexer is not None and topn is not None:
             return indexer.most_similar(query.direction, topn)
+        private = self._memo.is_private(self)  # before the scope takes a view
         scope = self._scope(restrict_vocab, among, clip_start, clip_end)
         if topn is None:
             return search.cosines(scope.vectors, query.direction)
-        nearest = self._nearest(scope, query.direction, _count(topn) + len(query.given) + 1)
+        count = _count(topn) + len(query.given) + 1
+        nearest = self._nearest(scope, query.direction, count, private)
         return self._listed(scope, *nearest, query.given, topn)
 
     def most_similar_batch(
@@ -113,9 +130,8 @@ class Queries(Store):
         for side, terms in enumerate([positive, negative]):
             for term in _as_terms(terms):
                 query = self._query([term], None)
-                scores *= search.cosmul_factors(search.cosines(scope.vectors, query.direction))[
-                    side
-                ]
+                cosines = search.cosines(scope.vectors, query.direction)
+                scores *= search.cosmul_factors(cosines)[side]
                 given |= query.given
         if topn is None:
             return scores
@@ -246,6 +262,12 @@ class Queries(Store):
         costs = np.array([np.linalg.norm(other - row, axis=1) for row in one], np.float64)
         return float(emd2(*(np.array([*bag.values()]) / bag.total() for bag in bags), costs))
 
+    def _derived(self, function: Callable[[NDArray[Any]], Floats]) -> Floats:
+        """A function of all the rows, read-only since it may be remembered."""
+        values = self._memo.of(self, function.__name__, lambda: function(self.rows))
+        values.setflags(write=False)
+        return values
+
     def _known(self, terms: list[Any], ignore_missing: bool | None) -> list[int]:
         usable = [
             isinstance(term, np.ndarray) or self.has_index_for(term) or term in self
@@ -297,16 +319,18 @@ class Queries(Store):
         return _Scope(self.matrix()[chosen], chosen)
 
     def _nearest(
-        self, scope: _Scope, direction: Floats, count: int
+        self, scope: _Scope, direction: Floats, count: int, private: bool
     ) -> tuple[NDArray[np.intp], Floats]:
+        """With the lengths remembered, one matrix product finds the rows."""
         vectors, rows = scope
-        if isinstance(rows, range) and vectors.size > _WORTH_REMEMBERING and vectors.itemsize >= 4:
-            finder = self._cache.get("finder")
-            if finder is None or finder.shape != vectors.shape:
-                finder = self._cache["finder"] = search.Shortlister(vectors)
-            if nearest := finder.nearest(vectors, direction, count):
-                return nearest
-            self._cache.pop("finder", None)
+        if private and isinstance(rows, range) and vectors.itemsize >= 4:
+            scores = vectors @ direction
+            scores *= self._memo.of(self, "inverses", lambda: search.inverse_lengths(vectors), rows)
+            places = search.highest(scores, count)
+            cosines = search.cosines(vectors[places], direction)
+            if not (np.abs(cosines - scores[places]) > 1e-5).any():
+                return places, cosines
+            self._memo.forget()  # another thread is training them
         cosines = search.cosines(vectors, direction)
         places = search.highest(cosines, count)
         return places, cosines[places]

@@ -23,6 +23,8 @@ class Speller:
     def advice(self, key: object, count: int = 5) -> str:
         """The closest spellings first, and among equals the commonest."""
         word = str(key).casefold()[:100]
+        if len(parts := word.split()) > 1 and set(parts).issubset(self._folded):
+            return "give each of its words by itself"
         ends = _ends(word, 1 if len(word) <= 3 else 2)
         matcher, close = difflib.SequenceMatcher(None, b=word), []
         for row in {row for end in ends for row in self._rows.get(end, ())}:

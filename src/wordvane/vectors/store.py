@@ -1,17 +1,19 @@
-"""Keys, their vectors and their attributes: looking up, adding and rearranging."""
+"""Keys and their vectors: looking up, adding and rearranging."""
 
 import functools
 import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from wordvane import search
 from wordvane.corpus.vocabulary import Key, Vocabulary, as_keys, index_of
-from wordvane.errors import ArgumentError, InputError, SettingError, UnknownWordError
+from wordvane.errors import ArgumentError, InputError, UnknownWordError
+from wordvane.vectors.attributes import Attributes
+from wordvane.vectors.memo import Memo
 from wordvane.vectors.ngrams import NGrams
 from wordvane.vectors.spelling import Speller
 
@@ -20,21 +22,21 @@ logger = logging.getLogger(__name__)
 KEY_TYPES = (str, int, np.integer)
 
 
-class Store:
+class Store(Attributes):
     """Keys and arrays may be assigned one after another, and must agree by their next use."""
 
     infers = False  # whether an unknown word gets a vector without asking, as in `FastText`
 
     def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
         """`count` rows are set aside, for `add_vector` to fill."""
-        self.rows: NDArray[Any] = np.zeros((count, vector_size), dtype)  # may be strided
+        super().__init__()
+        # It may be strided. Whoever writes into it here calls `fill_norms(force=True)` after.
+        self.rows: NDArray[Any] = np.zeros((count, vector_size), dtype)
         self.key_to_index: dict[Key, int] = {}
-        self.expandos: dict[str, NDArray[Any]] = {}
         self.ngrams: NGrams | None = None  # if trained with subwords
-        self.counted = True  # or else the counts are only ranks, which training must not use
         self._keys: list[Any] = [None] * count
-        self._locks: NDArray[np.float32] | None = None
-        self._cache: dict[str, Any] = {}
+        self._cache: dict[str, Any] = {}  # of the keys
+        self._memo = Memo()  # of the rows
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_cache": {}}
@@ -47,15 +49,14 @@ class Store:
         """A row for each key. Writing into it, or assigning it, changes every later answer."""
         if not self.rows.flags.c_contiguous:  # training leaves a view of its own, padded matrix
             self.rows = np.ascontiguousarray(self.rows)
-        return self.rows
+        return self._memo.lend(self.rows)
 
     @vectors.setter
     def vectors(self, vectors: ArrayLike) -> None:
-        self.rows = as_matrix("vectors", vectors)
+        self.rows = self._memo.take(as_matrix("vectors", vectors), self.rows)
         if self.ngrams and self.ngrams.vectors.shape[1] != self.vector_size:
             logger.warning("The vectors have a new size, so the n-grams are dropped")
             self.ngrams = None
-        self._cache.clear()
 
     @property
     def vector_size(self) -> int:
@@ -77,23 +78,7 @@ class Store:
         old, self._keys = self._keys, keys if isinstance(keys, list) else as_keys(keys)
         self.key_to_index = index_of(self._keys)
         self._cache.clear()
-        if old and (self.expandos or self._locks is not None):
-            sources = old_rows(old, self._keys)
-            for name, column in self.expandos.items():
-                self.expandos[name] = _moved(column, len(old), sources, 0)
-            if self._locks is not None:
-                self._locks = _moved(self._locks, len(old), sources, 1)
-
-    @property
-    def vectors_lockf(self) -> NDArray[np.float32]:
-        """The share of each training step that each vector takes: 0 freezes it."""
-        if self._locks is None:
-            self._locks = np.ones(len(self), np.float32)
-        return self._locks
-
-    @vectors_lockf.setter
-    def vectors_lockf(self, shares: ArrayLike) -> None:
-        self._locks = np.atleast_1d(np.asarray(shares, np.float32))
+        self._follow(old, self._keys)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -202,135 +187,26 @@ class Store:
         self._keys[first : first + len(new)] = new
         self.key_to_index.update(zip(new, itertools.count(first)))
         self._cache.clear()
-        for name, column in (extras or {}).items():
-            self._column(name, np.asarray(column).dtype)[rows] = np.asarray(column)[
-                list(places.values())
-            ]
+        self._memo.forget()
+        for name, given in (extras or {}).items():
+            column = np.asarray(given)[list(places.values())]
+            self._column(name, column.dtype)[rows] = column
         self.allocate_vecattrs()
-
-    def get_vecattr(self, key: Key, attr: str) -> Any:
-        """An attribute of a key, such as its "count"."""
-        self.allocate_vecattrs()
-        return self.expandos[attr][self.get_index(key)]
-
-    def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
-        row = self.get_index(key)
-        self._column(attr, np.asarray(val).dtype if np.isscalar(val) else np.dtype(object))[row] = (
-            val
-        )
-
-    def allocate_vecattrs(self, attrs: Iterable[str] = (), types: Iterable[DTypeLike] = ()) -> None:
-        """Start the named attributes, and give every attribute a value for each key."""
-        for name, dtype in zip(attrs, types, strict=True):
-            self._column(name, np.dtype(dtype))
-        for name, column in self.expandos.items():
-            if len(column) != len(self):
-                self.expandos[name] = np.zeros(len(self), column.dtype)
-                self.expandos[name][: len(column)] = column[: len(self)]
 
     def counted_vocabulary(self) -> Vocabulary:
         """The keys with their real counts, which are 0 where none are known."""
-        self.allocate_vecattrs()
-        counts = self.expandos.get("count") if self.counted else None
-        return Vocabulary(
-            self._keys, np.zeros(len(self), np.int64) if counts is None else counts.astype(np.int64)
-        )
-
-    def locks(self) -> NDArray[np.float32] | None:
-        """A share for each key, or None if all are 1."""
-        if self._locks is None or (self._locks == 1).all():
-            return None
-        if self._locks.shape not in [(1,), (len(self),)] or not np.isfinite(self._locks).all():
-            raise InputError(f"`vectors_lockf` must have one finite value, or {len(self)}")
-        return np.resize(self._locks, len(self))
-
-    def subset(self, keys: Iterable[Key]) -> Self:
-        """A copy with only these keys, in this order."""
-        rows = list(dict.fromkeys(map(self.get_index, as_list(keys))))
-        self.allocate_vecattrs()
-        part = type(self)(self.vector_size)
-        part.index_to_key, part.vectors = [self._keys[row] for row in rows], self.matrix()[rows]
-        part.expandos = {name: column[rows] for name, column in self.expandos.items()}
-        part.counted = self.counted
-        return part
-
-    def vectors_for_all(
-        self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
-    ) -> Self:
-        """Like `subset`, but keys that have no vector are left out."""
-        keys = [key for key in dict.fromkeys(as_list(keys)) if key in self]
-        part = self.subset([key for key in keys if key in self.key_to_index])
-        if allow_inference and len(part) < len(keys):
-            part.index_to_key, part.vectors = keys, self[keys]
-        if not copy_vecattrs:
-            part.expandos, part.counted = {"count": np.arange(len(part), 0, -1)}, False
-        return part
-
-    def embedding_matrix(
-        self,
-        keys: Iterable[Key] | Mapping[Key, int],
-        unknown: Literal["error", "zeros", "mean", "random"] = "error",
-        seed: int = 1,
-    ) -> NDArray[np.float32]:
-        """A row for each key: in order, or where a dict of keys to rows says. Other rows are zero.
-
-        An unknown key raises KeyError, or gets zeros, the mean of all the vectors, or a random
-        vector with their mean and spread.
-        """
-        if unknown not in ("error", "zeros", "mean", "random"):
-            raise SettingError(f"`unknown` must be error, zeros, mean or random, not {unknown!r}")
-        if isinstance(keys, Mapping) and not all(
-            isinstance(n, int | np.integer) and n >= 0 for n in keys.values()
-        ):
-            raise ArgumentError("a dict must lead from keys to rows, such as {'cat': 1}")
-        pairs = keys.items() if isinstance(keys, Mapping) else zip(as_list(keys), itertools.count())
-        found = [(place, self.key_to_index.get(key, -1), key) for key, place in pairs]
-        places, rows = np.array([entry[:2] for entry in found], np.intp).reshape(-1, 2).T
-        matrix = np.zeros((places.max(initial=-1) + 1, self.vector_size), np.float32)
-        matrix[places[rows >= 0]] = self.matrix()[rows[rows >= 0]]
-        for at in np.flatnonzero(rows < 0) if self.infers else ():
-            if (key := found[at][2]) in self:
-                matrix[places[at]], rows[at] = self[key], len(self)
-        if len(missing := places[rows < 0]):
-            if unknown == "error":
-                raise self.unknown(found[rows.argmin()][2])
-            level = logging.INFO if len(missing) < len(rows) else logging.WARNING
-            logger.log(
-                level, "%d of %d keys are unknown, so get %s", len(missing), len(rows), unknown
-            )
-            if unknown != "zeros":
-                matrix[missing] = self.rows.mean(axis=0, dtype=np.float64)
-            if unknown == "random":
-                noise = np.random.default_rng(seed).normal(size=(len(missing), self.vector_size))
-                matrix[missing] += noise * self.rows.std(axis=0, dtype=np.float32)
-        return matrix
+        return Vocabulary(self._keys, self._counts())
 
     def sort_by_descending_frequency(self) -> None:
         self.allocate_vecattrs(["count"], [int])
         order = np.argsort(-self.expandos["count"].astype(np.int64), kind="stable")
-        self.vectors = self.matrix()[order]
+        self.rows = self.matrix()[order]
         self.index_to_key = [self._keys[row] for row in order.tolist()]
-
-    @property
-    def norms(self) -> NDArray[np.float32]:
-        """The vectors' lengths as they are now. gensim's programs clear them, which is needless."""
-        return search.lengths(self.rows)
-
-    @norms.setter
-    def norms(self, _: object) -> None:
-        self._cache.clear()
 
     def fill_norms(self, force: bool = False) -> None:
         """Lengths are never stale here, so this only lets go of the remembered ones."""
         if force:
-            self._cache.clear()
-
-    def get_normed_vectors(self) -> NDArray[np.float32]:
-        return search.unit(self.rows)
-
-    def unit_normalize_all(self) -> None:
-        """Scale every vector to length 1, for good."""
-        self.vectors = search.unit(self.rows).astype(self.rows.dtype, copy=False)
+            self._memo.forget()
 
     def _is_inferred(self, key: object) -> bool:
         return self.infers and self.ngrams is not None and isinstance(key, str)
@@ -346,14 +222,6 @@ class Store:
         if not self.ngrams:
             raise self.unknown(key, ", and there are no n-grams, which `subwords` would train")
         raise self.unknown(key, ", nor is any of its n-grams")
-
-    def _column(self, name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
-        """An attribute's values, widened if they could not hold this type."""
-        dtype = dtype if dtype.kind in "biuf" else np.dtype(object)
-        column = self.expandos.get(name, np.zeros(0, dtype))
-        self.expandos[name] = column.astype(np.result_type(column.dtype, dtype), copy=False)
-        self.allocate_vecattrs()
-        return self.expandos[name]
 
     def _remembered(self, name: str, make: Any) -> Any:
         """Something that follows from the keys, made again when they are replaced or added to."""
@@ -383,19 +251,3 @@ def as_list(keys: Iterable[Any]) -> list[Any]:
     if isinstance(keys, str):
         raise ArgumentError(f"expected a list of words, not the string {keys!r:.40}; split it")
     return list(keys)
-
-
-def old_rows(old: Sequence[Key], new: Sequence[Key]) -> NDArray[np.intp]:
-    """Where each key was, or -1. A new key in the place of one that has gone is its new name."""
-    rows = np.fromiter(map(index_of(old).get, new, itertools.repeat(-1)), np.intp, len(new))
-    if len(old) == len(new):
-        renamed = np.setdiff1d(np.flatnonzero(rows < 0), rows)
-        rows[renamed] = renamed
-    return rows
-
-
-def _moved(
-    column: NDArray[Any], length: int, sources: NDArray[np.intp], blank: int
-) -> NDArray[Any]:
-    """A column of another length was assigned for the new keys already."""
-    return np.append(column, column.dtype.type(blank))[sources] if len(column) == length else column
