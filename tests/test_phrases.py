@@ -364,3 +364,13 @@ def test_word2phrase_refuses_and_writes_nothing(shell, flags, cause):
     assert result.returncode
     assert cause in result.stderr
     assert shell.files() == before
+
+
+def test_unsegmented_chinese_is_refused_with_a_cure_that_is_on_offer(shell):
+    raw = shell.folder / "raw.txt"
+    raw.write_text("话说天下大势，分久必合，合久必分。\n" * 50, encoding="utf-8")
+    for corpus in raw, LineSentence(raw):
+        with pytest.raises(ValueError, match="without spaces.*with 'wordvane segment'$"):
+            Phrases(corpus)
+    assert "'wordvane segment'" in shell.run("word2phrase -train raw.txt -output out").stderr
+    assert "out" not in shell.files()

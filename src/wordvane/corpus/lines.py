@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.corpus.segmenter import UnsegmentedGuard, without_segmenter
 from wordvane.corpus.stream import Tokens
 from wordvane.corpus.text import TextFiles, number_words
 from wordvane.corpus.tokenizer import WordTable
@@ -16,7 +17,9 @@ def read_every_line(source: Source, encoding: str | None, errors: str, threads: 
     """A blank line is an empty sentence, and no word is forgotten however many there are."""
     files = _Lines([source], encoding, errors)
     tokens, words = Tokens(files.name), WordTable()
-    tokens.read(words, number_words(words, files.blocks(threads)), most=None)
+    with without_segmenter():
+        blocks = UnsegmentedGuard(files.name).watch(files.blocks(threads))
+        tokens.read(words, number_words(words, blocks), most=None)
     return tokens
 
 

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _SENTENCE_END = re.compile(r"(?:[。！？!?；…]+|\.(?!\S))[”’」』）)]
 _WORD_OR_MARK = re.compile(r"\w+(?:['’.-]\w+)*|[\S\r\n]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _MARK_OF_PROSE = re.compile("[，。！？；的了是在不也]")
+_CURE = "give `segment` zh, or `segment` none to take it as it is"
 _SAMPLE_WORDS = 3000
 _SAMPLE_LETTERS = 5000
 
@@ -91,10 +93,24 @@ class UnsegmentedGuard:
 
     def _decide(self) -> None:
         if self._in_prose > 0.4 * self._letters:
-            raise InputError(
+            raise _UnsegmentedError(
                 f"{self._name} has Chinese without spaces between its words, as in "
-                f"{self._example[:20]!r}; give `segment` zh, or `segment` none to take it as it is"
+                f"{self._example[:20]!r}; {_CURE}"
             )
+
+
+class _UnsegmentedError(InputError):
+    pass
+
+
+@contextmanager
+def without_segmenter() -> Iterator[None]:
+    """Give the guard's refusal a cure that suits a caller who has no `segment` setting."""
+    try:
+        yield
+    except _UnsegmentedError as error:
+        cure = "first split it into words, with 'wordvane segment'"
+        raise InputError(str(error).replace(_CURE, cure)) from None
 
 
 def _is_prose(word: str) -> bool:

@@ -13,6 +13,7 @@ from wordvane.corpus.scorers import MOST_COUNTED, Phrase, npmi_scorer, original_
 from wordvane.corpus.vocabulary import Key
 from wordvane.errors import ArgumentError, SettingError, WordvaneError
 from wordvane.files import Target
+from wordvane.formats.counts import MOST_TOKENS
 from wordvane.formats.model import Stored, damaged, write_model
 from wordvane.formats.phrases import read_phrases
 from wordvane.formats.unpickler import text
@@ -52,7 +53,7 @@ class _Model(Transformation):
         super().__init__(connector_words)
         if not isinstance(delimiter, str | bytes):
             raise ArgumentError(f"`delimiter` must be a string, not {delimiter!r:.40}")
-        self.min_count = number("min_count", min_count, 1, math.inf, whole=False)
+        self.min_count = number("min_count", min_count, 1, MOST_TOKENS, whole=False)
         self.threshold = number("threshold", threshold, -1e308, math.inf, whole=False)
         self.delimiter, self.scoring = text(delimiter), scoring
         self._cached: tuple[object, PhraseTable | None] = None, None
@@ -181,9 +182,13 @@ class Phrases(_Model):
 
     def add_vocab(self, sentences: Any) -> None:
         """Count more text: a path, or any corpus that Word2Vec takes."""
+        from wordvane.corpus.preparation import Preparation
+        from wordvane.corpus.segmenter import without_segmenter
         from wordvane.models.corpora import read_tokens
 
-        self._counts.add(read_tokens(sentences, usable_threads(None)), self.max_vocab_size)
+        with without_segmenter():
+            tokens = read_tokens(sentences, usable_threads(None), Preparation())
+        self._counts.add(tokens, self.max_vocab_size)
         logger.info("Counted %d tokens so far: %r", self.corpus_word_count, self)
 
     def freeze(self) -> "FrozenPhrases":
@@ -226,7 +231,8 @@ class Phrases(_Model):
         from wordvane.corpus.pairs import PairCounts, Snapshot
 
         facts, arrays = stored.facts, stored.arrays
-        self.max_vocab_size, self.progress_per = facts["max_vocab_size"], facts["progress_per"]
+        self.max_vocab_size = number("max_vocab_size", facts["max_vocab_size"], 1, math.inf, False)
+        self.progress_per = facts["progress_per"]
         self._counts, self._vocab = PairCounts(), (None, {})
         words = facts["connector_words"], facts["corpus_word_count"], facts["words"]
         self._counts.restore(Snapshot(*words, arrays["counts"], facts["runs"], arrays["pairs"]))
