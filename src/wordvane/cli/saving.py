@@ -2,12 +2,20 @@
 
 from pathlib import Path
 
-from wordvane.files import writing
+from wordvane.errors import SettingError
+from wordvane.files import unpacked_suffix, writing
 from wordvane.formats.projector import labels_beside, write_projector
 from wordvane.models import KeyedVectors, Word2Vec
 
+_OTHER_FORMATS = (".csv", ".h5", ".json", ".npy", ".npz", ".parquet", ".xlsx", ".zip")
+
 
 def outputs_of(path: Path, format_: str) -> list[Path]:
+    if format_ == "model" and unpacked_suffix(path) in _OTHER_FORMATS:
+        raise SettingError(
+            f"wordvane writes no {unpacked_suffix(path)} files; end {path} in .model, in .vec for "
+            "text, in .bin, or in .tsv for a table"
+        )
     return [path, labels_beside(path)] if format_ == "projector" else [path]
 
 

@@ -15,6 +15,7 @@ from typing import Any, NoReturn, TextIO
 import click
 
 from wordvane.errors import SettingError, WordvaneError
+from wordvane.files import NO_ROOM
 
 _flags: dict[str, str] = {}  # the running command's flag for each setting
 
@@ -99,12 +100,11 @@ def run(command: click.Command) -> NoReturn:
     except WordvaneError as error:
         _fail(str(error), 2 if isinstance(error, SettingError) else 1)
     except OSError as error:
-        _fail(
-            f"cannot read {error.filename}: {error.strerror}; check the path"
-            if error.filename
-            else str(error),
-            1,
-        )
+        if error.filename:
+            _fail(f"cannot read {error.filename}: {error.strerror}; check the path", 1)
+        if error.errno in NO_ROOM:
+            _fail(f"cannot write the output: {error.strerror}; free some space", 1)
+        _fail(str(error), 1)
     except MemoryError:
         _fail("out of memory; close other programs, or use a smaller size or vocabulary", 1)
     except (click.Abort, KeyboardInterrupt):

@@ -1,4 +1,4 @@
-"""What `explain` and `huffman` share."""
+"""What `explain`, `huffman` and `explore` share."""
 
 import shutil
 import sys
@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from wordvane.cli.shell import print_status, printable
-from wordvane.files import writing
+from wordvane.files import unpacked_suffix, writing
 
 if TYPE_CHECKING:
     from wordvane.explain.blocks import Section
+
+_PICTURES = (".html", ".jpeg", ".jpg", ".pdf", ".png", ".svg")
 
 language_option = click.option(
     "--lang", type=click.Choice(["en", "zh"]), help="English or Chinese.  [default: the locale's]"
@@ -27,7 +29,13 @@ def print_sections(sections: Iterable["Section"]) -> None:
     click.echo(text if sys.stdout.isatty() else click.unstyle(text).encode())
 
 
+def check_name(path: Path | None, kind: str) -> None:
+    """A page or a drawing under the name of another kind of picture would not open."""
+    if path and (suffix := unpacked_suffix(path)) in _PICTURES and suffix != kind:
+        raise click.UsageError(f"this writes {kind[1:].upper()}, so end {path} in {kind}")
+
+
 def save(text: str, path: Path) -> None:
     with writing(path) as file:
-        file.write(text.encode())
+        file.write(text.encode(errors="replace"))
     print_status(printable(f"Wrote {path}; open it in a browser"), sys.stderr)

@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import multiprocessing
 import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -35,10 +36,11 @@ def articles(
 
     require("mwparserfromhell", "wiki", "reading a MediaWiki dump")
     prefixes: set[str] = set()
+    alone = threads == 1 or multiprocessing.current_process().daemon  # which may start no others
 
     def strip(numbered: tuple[int, list[Article]]) -> list[Article]:
         work = functools.partial(_strip_all, numbered[1], frozenset(prefixes))
-        if threads == 1 or numbered[0] < _BATCHES_AT_HOME:
+        if alone or numbered[0] < _BATCHES_AT_HOME:
             return work()
         return loky.get_reusable_executor(threads).submit(work).result()
 

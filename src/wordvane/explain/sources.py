@@ -1,12 +1,11 @@
 """Where `wordvane huffman` gets its tree: typed counts, a vocabulary file, a corpus or a model."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,8 +48,11 @@ def from_pairs(pairs: Sequence[str]) -> Found:
     return Found(_counted(whole, decimals), "counts")
 
 
-def from_file(path: Path, min_count: int) -> Found:
-    kind = _kind_of(path) if path.is_file() else "corpus"  # a pipe can be read only once
+def from_file(path: Path, settings: dict[str, Any]) -> Found:
+    """The settings are those of `Word2Vec` that say how a corpus is read and counted."""
+    kind, encoding = "corpus", settings["encoding"]
+    if path.is_file() and not settings["format"]:  # a pipe can be read only once
+        kind = _kind_of(path, encoding, settings["encoding_errors"])
     if kind == "model":
         stored = read_any(path, Options(), "r")
         origin = "model_tree" if "tree.nodes" in stored.arrays else "model_counts"
@@ -58,20 +60,20 @@ def from_file(path: Path, min_count: int) -> Found:
     if kind == "vectors":
         raise _uncounted(path)
     if kind == "vocabulary":
-        counts = read_counts(path)
+        counts = read_counts(path, encoding)
         return Found(_counted({w: n for w, n in counts.items() if n and w != END_WORD}), kind)
-    model = Word2Vec(vector_size=1, loss="hs", min_count=min_count, workers=None)
+    model = Word2Vec(vector_size=1, loss="hs", workers=None, **settings)
     model.build_vocab(corpus_file=path)
     return Found(_tree_of(path, model.to_stored()), kind)
 
 
-def _kind_of(path: Path) -> str:
+def _kind_of(path: Path, encoding: str | None, errors: str) -> str:
     """Any text would pass for a corpus, so the files that are not one are told first."""
     with opened(path) as file:
         if is_model(file.head) or is_pickle(file.head):
             return "model"
         try:
-            head = next(file.utf8()).removeprefix(codecs.BOM_UTF8).decode(errors="replace")
+            head = next(file.utf8(encoding, errors)).decode("utf-8-sig", "replace")
         except InputError:
             if re.match(rb"\d+ \d+\n", file.head):  # word2vec's binary format
                 return "vectors"

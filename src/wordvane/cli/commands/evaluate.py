@@ -52,7 +52,9 @@ def evaluate(
     models = [paths[0], *filter(_holds_vectors, paths[1:])]
     files = [path for path in paths if path not in models]
     if not files:
-        raise click.UsageError("after the vectors, give a file of analogies or of word pairs")
+        raise click.UsageError(
+            "give the vectors first, and then a file of analogies or of word pairs"
+        )
     sheets = [sets.read_sheet(path, encoding) for path in files]
     tests = [
         functools.partial(score_pairs, pairs=sets.pairs_of(sheet))

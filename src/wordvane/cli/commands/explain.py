@@ -8,7 +8,7 @@ import click
 
 from wordvane.cli.options import PATH, SHARED, Flag
 from wordvane.cli.shell import Command
-from wordvane.cli.worked import language_option, print_sections, save
+from wordvane.cli.worked import check_name, language_option, print_sections, save
 from wordvane.errors import SettingError
 from wordvane.files import check_outputs
 from wordvane.training.config import Config
@@ -22,7 +22,10 @@ _AS_IN_TRAINING: dict[str, dict[str, Any]] = {
     "window": {"default": 2, "help": "Words of context on each side."},
     "size": {"default": None, "help": f"Numbers in each vector.  [default: {_SIZE}]"},
     "cbow": {},
-    "loss": {"help": "Negative sampling, hierarchical or full softmax.  [default: softmax]"},
+    "loss": {
+        "help": "Negative sampling, hierarchical or full softmax.  [default: softmax]",
+        "other_names": ["hs"],
+    },
     "activation": {"help": "Give the hidden layer tanh, as the DNN model does."},
     "negative": {"default": None, "help": f"Negatives to draw.  [default: {_NEGATIVE}]"},
     "alpha": {"default": 0.2, "help": "The learning rate."},
@@ -71,6 +74,7 @@ def explain(
     from wordvane.explain.problem import Problem
     from wordvane.explain.wording import Wording
 
+    check_name(html, ".html")
     check_outputs(filter(None, [html]), filter(None, [weights]))
     words = " ".join(sentence or [_SENTENCE]).split()
     problem = Problem(words, centre, _config(_SIZE if size is None else size, **settings), weights)

@@ -6,6 +6,7 @@ import click
 
 from wordvane.cli.options import PATH
 from wordvane.cli.shell import Command, printable
+from wordvane.cli.worked import check_name, save
 
 
 @click.command(cls=Command, no_args_is_help=True)
@@ -33,13 +34,13 @@ def explore(vectors: Path, output: Path, words: int, clusters: int) -> None:
     VECTORS is a model or a vector file. The page is one file, and needs no network.
     """
     from wordvane.explore.page import commonest_rows, map_page
-    from wordvane.files import check_outputs, writing
+    from wordvane.files import check_outputs
     from wordvane.models import KeyedVectors
 
+    check_name(output, ".html")
     check_outputs([output], [vectors])
     loaded = KeyedVectors.load(vectors, mmap="r")
     rows = commonest_rows(loaded, words)
     labels = [printable(str(loaded.index_to_key[row])) for row in rows]
     page = map_page(vectors.name, labels, loaded.matrix()[rows], clusters)
-    with writing(output) as file:
-        file.write(page.encode(errors="replace"))
+    save(page, output)

@@ -3,13 +3,13 @@
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from wordvane.cli.options import PATH, Flag, Option, top_option
+from wordvane.cli.options import PATH, TEXT, Flag, Option, files_in, top_option
 from wordvane.cli.shell import Command
-from wordvane.cli.worked import language_option, print_sections, save
+from wordvane.cli.worked import check_name, language_option, print_sections, save
 from wordvane.errors import InputError, UnknownWordError
 from wordvane.files import check_outputs
 from wordvane.training.config import Config
@@ -23,18 +23,19 @@ _MIN_COUNT = Option("min_count", int, "Drop a corpus's words that are rarer.", C
 @click.command(
     cls=Command,
     no_args_is_help=True,
-    params=[Flag(_MIN_COUNT, c_style=False)],
+    params=[Flag(option, c_style=False) for option in (_MIN_COUNT, *TEXT)],
 )
 @click.argument("given", nargs=-1, required=True, metavar="(WORD=COUNT... | FILE) [WORD]...")
 @top_option
 @language_option
 @click.option("--svg", type=PATH, metavar="FILE", help="Draw the tree in this file.")
 def huffman(
-    given: tuple[str, ...], min_count: int, top: int, lang: str | None, svg: Path | None
+    given: tuple[str, ...], top: int, lang: str | None, svg: Path | None, **settings: Any
 ) -> None:
     """Show a Huffman tree, its codes, and the path to each WORD.
 
-    Give counts, as in "a=16 b=4 c=8", or a FILE: a corpus, a vocabulary file or a model.
+    Give counts, as in "a=16 b=4 c=8", or a FILE: a corpus, a vocabulary file or a model. The
+    options about text are for a corpus, as in training.
     """
     from wordvane.explain import sources
     from wordvane.explain.drawings import tree_file
@@ -42,9 +43,10 @@ def huffman(
     from wordvane.explain.wording import Wording
 
     is_file = os.path.exists(given[0])
-    check_outputs(filter(None, [svg]), [Path(given[0])] if is_file else [])
+    check_name(svg, ".svg")
+    check_outputs(filter(None, [svg]), files_in(given[:1], settings))
     if is_file:
-        (tree, origin), words = sources.from_file(Path(given[0]), min_count), list(given[1:])
+        (tree, origin), words = sources.from_file(Path(given[0]), settings), list(given[1:])
     else:
         pairs, words = _pairs_and_words(" ".join(given))
         tree, origin = sources.from_pairs(pairs)
