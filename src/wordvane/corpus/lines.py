@@ -1,9 +1,6 @@
 """Reads a file so that it can be written again line for line, with every word."""
 
-from collections.abc import Iterator
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterable, Iterator
 
 from wordvane.corpus.segmenter import UnsegmentedGuard, without_segmenter
 from wordvane.corpus.stream import Tokens
@@ -15,25 +12,22 @@ from wordvane.reading import Source
 
 def read_every_line(source: Source, encoding: str | None, errors: str, threads: int) -> Tokens:
     """A blank line is an empty sentence, and no word is forgotten however many there are."""
-    files = _Lines([source], encoding, errors)
+    files = TextFiles([source], encoding, errors)
     tokens, words = Tokens(files.name), WordTable()
+    pieces = _with_plain_ends(files.pieces(source, threads=1))
+    read = ((table, ids) for table, ids, _ in map_in_order(files.tokenize, pieces, threads))
     with without_segmenter():
-        blocks = UnsegmentedGuard(files.name).watch(files.blocks(threads))
+        blocks = UnsegmentedGuard(files.name).watch(read)
         tokens.read(words, number_words(words, blocks), most=None)
     return tokens
 
 
-class _Lines(TextFiles):
-    def blocks(self, threads: int) -> Iterator[tuple[WordTable, NDArray[np.int32]]]:
-        for table, ids, _ in map_in_order(self._tokenize, self._with_plain_ends(), threads):
-            yield table, ids
-
-    def _with_plain_ends(self) -> Iterator[tuple[str, bytes]]:
-        """One byte ends each line, the last one too."""
-        last = b"\n"
-        for name, piece in self._pieces(self.sources[0], threads=1):
-            text = piece.removeprefix(b"\n") if last == b"\r" else piece
-            if not piece and last not in b"\r\n":
-                text = b"\n"
-            yield name, text.replace(b"\r\n", b"\n") if b"\r" in text else text
-            last = piece[-1:]
+def _with_plain_ends(pieces: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
+    """One byte ends each line, the last one too."""
+    last = b"\n"
+    for name, piece in pieces:
+        text = piece.removeprefix(b"\n") if last == b"\r" else piece
+        if not piece and last not in b"\r\n":
+            text = b"\n"
+        yield name, text.replace(b"\r\n", b"\n") if b"\r" in text else text
+        last = piece[-1:]

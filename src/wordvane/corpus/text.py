@@ -71,13 +71,13 @@ class TextFiles:
     def blocks(self, threads: int) -> Iterator[Block]:
         """Stretches of the text, each with a table of its own words. No sentence is empty."""
         longest, current = min(self.longest_sentence or _ENDLESS, _ENDLESS), 0
-        pieces = (piece for source in self.sources for piece in self._pieces(source, threads))
-        for table, ids, last in map_in_order(self._tokenize, pieces, min(threads, _MOST_THREADS)):
+        pieces = (piece for source in self.sources for piece in self.pieces(source, threads))
+        for table, ids, last in map_in_order(self.tokenize, pieces, min(threads, _MOST_THREADS)):
             ended = np.empty(len(ids) + len(ids) // longest + 2, np.int32)
             length, current = _end_sentences(ids, ended, current, longest, self.end_at_lines, last)
             yield table, ended[:length]
 
-    def _pieces(self, source: Source | Texts, threads: int) -> Iterator[tuple[str, bytes]]:
+    def pieces(self, source: Source | Texts, threads: int) -> Iterator[tuple[str, bytes]]:
         """Pieces that are cut between words, and an empty one for the file's end."""
         if isinstance(source, Texts):
             yield from self._cut(source.name, _as_chunks(source.texts))
@@ -109,7 +109,8 @@ class TextFiles:
             yield name, piece
         yield name, b""
 
-    def _tokenize(self, named: tuple[str, bytes]) -> tuple[WordTable, NDArray[np.int32], bool]:
+    def tokenize(self, named: tuple[str, bytes]) -> tuple[WordTable, NDArray[np.int32], bool]:
+        """A piece's own table, its ids with END_ID for each line end, and whether it is last."""
         name, piece = named
         text = self.prepare(piece.decode()).encode() if self.prepare and piece else piece
         table = WordTable(expected=len(text) // 32 + 1)
