@@ -19,11 +19,13 @@ from wordvane.formats.model import damaged, write_model
 from wordvane.formats.vectors import Options
 from wordvane.models.base import Model
 from wordvane.training.backend import Tally
+from wordvane.training.config import number
 from wordvane.training.loop import Position
 from wordvane.training.state import State
 
 logger = logging.getLogger(__name__)
 
+_MOST_THREADS = 1 << 14
 _SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
@@ -62,8 +64,7 @@ class Checkpoint:
                     f"{self._path} was made with {difference}; go back to that, or delete it to "
                     "start again"
                 )
-            epoch, slices, threads, tally, total = saved["position"]
-            position = Position(int(epoch), int(slices), int(threads), Tally(*tally), Tally(*total))
+            position = _position(*saved["position"])
             for name in "vectors", "nodes", "outputs":
                 if len(rows := getattr(self._state, name)):
                     rows[:] = stored.arrays[name]
@@ -73,7 +74,7 @@ class Checkpoint:
             self._state.loss_history[:] = stored.arrays["loss_history"].tolist()
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise damaged(str(self._path), error) from error
         logger.info("Resuming from %s, after %d whole epochs", self._path, position.epoch)
         return position
@@ -96,16 +97,16 @@ class Checkpoint:
     @contextmanager
     def watching(self) -> Iterator[None]:
         """Hold a first signal back until the run is saved. A second acts at once."""
-        for number in _SIGNALS if threading.current_thread() is threading.main_thread() else []:
-            if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                self._handlers[number] = signal.signal(number, self._catch)
+        for code in _SIGNALS if threading.current_thread() is threading.main_thread() else []:
+            if signal.getsignal(code) not in (signal.SIG_IGN, None):
+                self._handlers[code] = signal.signal(code, self._catch)
         try:
             yield
         finally:
             self._pass_on_signal()
 
-    def _catch(self, number: int, _: object) -> None:
-        again, self._caught = self._caught is not None, number
+    def _catch(self, code: int, _: object) -> None:
+        again, self._caught = self._caught is not None, code
         if again:
             self._pass_on_signal()
 
@@ -115,6 +116,13 @@ class Checkpoint:
             signal.signal(*self._handlers.popitem())
         if caught is not None:
             signal.raise_signal(caught)
+
+
+def _position(epoch: Any, slices: Any, threads: Any, *tallies: Any) -> Position:
+    """A backend allocates and indexes by these, so a file's are checked."""
+    tally, total = (Tally(*(number("sum", n, 0, 1e30, False) for n in sums)) for sums in tallies)
+    place = number("epoch", epoch, 0, 1e9), number("slices", slices, 0, 1e9)
+    return Position(*place, number("threads", threads, 1, _MOST_THREADS), tally, total)
 
 
 def _difference(then: dict[str, Any], now: dict[str, Any]) -> str | None:

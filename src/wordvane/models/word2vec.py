@@ -264,7 +264,10 @@ class Word2Vec(Building):
             tell("on_epoch_end")
 
         try:
-            if state.vocabulary.words != corpus.vocabulary.words:
+            if (
+                state.vocabulary.words != corpus.vocabulary.words
+                or not state.vocabulary.counts.any()
+            ):
                 raise InputError(
                     "a callback changed the vocabulary; do that between calls to train"
                 )
