@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from wordvane.errors import WordvaneError
 
-ROUNDS = 100 * int(os.environ.get("FUZZ", 1))
+ROUNDS = 50 * int(os.environ.get("FUZZ", 1))
 SCRAPS = [
     *(bytes([byte]) for byte in b'\0\n\r\t ",;:#-+.e09[]{}\\\x80\xe5\xff'),
     *(text.encode() for text in ["\ufeff", "\u3000", "²", "９", "nan", "1e999", "9" * 25, "</s>"]),

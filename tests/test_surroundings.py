@@ -121,8 +121,8 @@ def test_huffman_reads_a_corpus_as_training_does(tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="needs pipes that can be closed early")
 def test_a_closed_pipe_ends_a_command_quietly_in_the_c_locale(shell):
     WV.save(shell.folder / "模型")
-    options = {"env": os.environ | {"LC_ALL": "C"}}
-    assert "曹操" in shell.ok("wordvane similar 模型 孔明", **options).stdout
+    options = {"env": os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}}
+    assert "0.98387" in shell.ok("wordvane similar 模型 孔明", **options).stdout
     reader, writer = os.pipe()
     os.close(reader)
     result = shell.run("wordvane similar 模型 孔明", stdout=writer, **options)

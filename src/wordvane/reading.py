@@ -154,9 +154,11 @@ def detect(name: str, sample: bytes) -> str:
         return codec_name(found["encoding"])
     # ASCII is the same in all of them, and would drown the rest.
     words = b" ".join(word for word in sample.split() if not word.isascii())
-    found = guess(words, include_encodings=_CHINESE)
+    found = guess(words, include_encodings=["utf-8", *_CHINESE])
+    if found["encoding"] not in _CHINESE:
+        return "utf-8"
     rival = guess(words, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    codec = codec_name(found["encoding"] or "utf-8")
+    codec = codec_name(found["encoding"])
     # Korean, Japanese and short European texts decode as Chinese too, into other characters.
     if rival["encoding"] not in _CHINESE and rival["confidence"] > 2 * found["confidence"]:
         raise InputError(

@@ -45,7 +45,7 @@ def _lines(prompt: str) -> Iterator[list[str]]:
         with contextlib.suppress(ImportError):
             import readline  # noqa: F401  (gives input() editing that knows wide characters)
     elif isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace", newline=None)
+        sys.stdin.reconfigure(errors="surrogateescape", newline=None)
     while True:
         # The prompt stays on the screen when the answers go to a file.
         with contextlib.redirect_stdout(sys.stdout if sys.stdout.isatty() else sys.stderr):
@@ -64,6 +64,7 @@ def _lines(prompt: str) -> Iterator[list[str]]:
 def typed_key(vectors: KeyedVectors, word: str) -> Key:
     """The key that a typed word stands for, which in a model of items may be an integer."""
     known = vectors.key_to_index
+    word = word.encode(errors="surrogateescape").decode(errors="replace")  # in an ASCII locale
     is_integer = word not in known and re.fullmatch(r"-?[0-9]{1,30}", word) and int(word) in known
     return int(word) if is_integer else word
 

@@ -24,11 +24,12 @@ def read_phrases(source: Source) -> Stored:
             f"{file.name} holds {stored.kind!r:.40}, not phrases; open it with wordvane.load"
         )
     try:
+        float(stored.facts["threshold"])  # JSON's integers have no limit
         if "phrases" in stored.facts:
             _check_phrases(stored)
         if stored.kind == "Phrases":
             _check_counts(stored)
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, OverflowError, TypeError, ValueError) as error:
         raise damaged(file.name, error) from error
     return stored
 
