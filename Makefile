@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all demo test test-gensim lint clean
+.PHONY: all demo test test-gensim test-ray lint clean
 
 all: word2vec word2phrase wordvane
 
@@ -21,6 +21,9 @@ test: all .venv/test
 
 test-gensim: all .venv/test
 	$(BIN)/python -m pytest -q tests/gensim_suite.py
+
+test-ray: all .venv/test
+	$(BIN)/python -m pytest -q tests/ray_suite.py
 
 lint: .venv/lint
 	$(BIN)/ruff check .

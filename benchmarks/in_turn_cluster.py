@@ -17,7 +17,7 @@ from wordvane.training.config import Config
 
 
 class InTurnCluster:
-    in_use = nullcontext
+    in_use = close = nullcontext
 
     def __init__(self, workers: int, threads: int = 1) -> None:
         self.workers, self.threads = workers, threads

@@ -73,8 +73,9 @@ def divide(files: TextFiles, count: int) -> list[TextFiles]:
             middle = passed + sum(part.span or (0, size)) / 2
             shards[min(int(middle / share), count - 1)].append(part)
         passed += size
+    whole = ShardFiles(**vars(files))
     return [
-        ShardFiles(**vars(files) | {"sources": [part.path for part in parts]}, parts=tuple(parts))
+        replace(whole, sources=[part.path for part in parts], parts=tuple(parts))
         for parts in shards
         if parts
     ]

@@ -64,6 +64,9 @@ class Corpus:
         """`work(ids, *arguments)` for each part of the ids, on the machine that has it."""
         yield work(self.ids, *arguments)
 
+    def release(self) -> None:
+        """Give back the machines that hold it, until it is next used."""
+
     def digest(self) -> "hashlib._Hash":
         return hashlib.sha256(self.ids.data)
 

@@ -21,8 +21,8 @@ _ROWS_AT_ONCE = 1 << 12
 @contextmanager
 def blending(state: State, corpus: Corpus) -> Iterator[None]:
     before = state.weights.copy()
-    yield
     new = functools.reduce(np.add, corpus.for_shards(_count, len(state.vocabulary)))
+    yield
     every = np.maximum(state.vocabulary.counts, new)
     shares = np.full(len(before), new.sum() / every.sum(), np.float32)  # for n-grams' rows
     shares[: len(new)] = new / np.maximum(every, 1)

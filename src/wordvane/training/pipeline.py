@@ -25,6 +25,13 @@ _DIVERGED_WEIGHT = 1e3
 
 
 def train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
+    try:
+        return _train(state, corpus, hooks)
+    finally:
+        corpus.release()
+
+
+def _train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
     if corpus.longest_sentence < 2:
         raise UntrainedError(
             f"nothing was trained, as no sentence has two words of the vocabulary ({corpus.words} "

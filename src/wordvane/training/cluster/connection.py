@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import socket
 import threading
 import warnings
 import weakref
@@ -23,6 +24,7 @@ ray = require("ray", "ray", "`ray`")
 
 PATIENCE = 90.0  # seconds that a worker has to start, or to come back
 _ROLL_CALL_SECONDS = 5.0
+_MOST_RESTARTS = 20  # of one worker, so that one that dies of its work ends the run
 _LARGEST_SIZE = 2000  # each merge takes the eigenvectors of a matrix this wide
 _STATEFUL = ("train", "merge")  # Ray may repeat any other call on a restarted worker
 _clusters: "weakref.WeakSet[Cluster]" = weakref.WeakSet()
@@ -76,7 +78,7 @@ class Cluster:
         return self._kept[1] if keep and self._kept else ray.put(value)
 
     def submit(self, rank: int, method: str, *arguments: Any, results: int = 1) -> Any:
-        retries = 0 if method in _STATEFUL else 3
+        retries = 0 if method in _STATEFUL else -1
         call = getattr(self._actors[rank], method)
         return call.options(num_returns=results, max_task_retries=retries).remote(*arguments)
 
@@ -99,6 +101,8 @@ class Cluster:
         if self._address == "local" and on_cards:
             check_device(self._config)
         if not ray.is_initialized():  # or else the program has a connection of its own
+            # Ray would print its nodes' news on standard output, where the vectors may be going.
+            self._open.enter_context(patch("ray._private.worker.print_to_stdstream"))
             self._open.callback(ray.shutdown)
             _connect(self._address, self.workers or (None if on_cards else 1))
         self.workers, share = _fit(self.workers, on_cards)
@@ -110,7 +114,7 @@ class Cluster:
         kind = ray.remote(
             num_cpus=reserved,
             num_gpus=int(on_cards),
-            max_restarts=-1,
+            max_restarts=_MOST_RESTARTS,
             max_concurrency=4,
             scheduling_strategy="SPREAD",
         )(Worker)
@@ -132,7 +136,8 @@ class Cluster:
             answers, ours = ray.get(calls), build()
         except ray.exceptions.RayError as error:
             raise ClusterError(
-                f"a worker cannot start ({_last_line(error)}); install this wordvane on every node"
+                f"a worker cannot start or keeps dying ({_last_line(error)}); check that every "
+                "node has this wordvane, and memory enough"
             ) from error
         for host, theirs in answers:
             if theirs != ours:
@@ -169,6 +174,9 @@ def _connect(address: str, cpus: int | None) -> None:
         else:  # Ray would try for many minutes
             stack.enter_context(patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 1))
         try:
+            if found := ray._private.services.canonicalize_bootstrap_address(address):
+                host, _, port = found.rpartition(":")
+                socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
             ray.init(address, **options)
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             reason = " ".join(str(error).split())

@@ -79,6 +79,9 @@ class SharedCorpus(Corpus):
     def workers(self) -> int:
         return self.cluster.workers
 
+    def release(self) -> None:
+        self.cluster.close()
+
     def for_shards(self, work: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
         return _each(self.cluster, self.shards, "for_ids", self.vocabulary, work, *arguments)
 
