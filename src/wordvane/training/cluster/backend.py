@@ -35,7 +35,7 @@ class ClusterBackend:
         self._state, self._corpus, self._cluster = state, corpus, corpus.cluster
         self._ranks = range(len(corpus.shards))
         wanted = math.ceil(len(self._ranks) * state.weights.nbytes / _BYTES_PER_MERGER)
-        self._mergers = min(wanted, len(self._ranks))
+        self._mergers = min(max(wanted, 2), len(self._ranks))
         self._plan = with_weights(state, state.weights[:0]), rounds, self._mergers
         self._attempt = next(_numbers), 0
 
