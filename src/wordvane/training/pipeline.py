@@ -85,8 +85,12 @@ def make_schedule(state: State, corpus: Corpus, threads: int) -> Schedule:
         earlier_epochs=len(state.loss_history),
     )
     if isinstance(corpus, SharedCorpus):
-        workers = {"workers": len(corpus.shards), "worker_threads": corpus.cluster.threads}
-        return Rounds(**vars(schedule) | workers)
+        return Rounds(
+            **vars(schedule),
+            workers=len(corpus.shards),
+            worker_threads=corpus.cluster.threads,
+            negatives=config.negative > 0,
+        )
     # Progress and checkpoints wait for a slice, which takes the full softmax far longer.
     return replace(schedule, longest_slice=SHORT_SLICE) if config.loss == "softmax" else schedule
 

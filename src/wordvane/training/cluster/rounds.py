@@ -21,6 +21,7 @@ class Rounds(Schedule):
 
     workers: int = 1
     worker_threads: int = 1
+    negatives: bool = True
 
     @property
     def rounds(self) -> int:
@@ -42,8 +43,8 @@ class Rounds(Schedule):
 
     @property
     def gain(self) -> float:
-        """Of the workers' rates: none builds on another's steps within a round, so they lag."""
-        return 1 + _RATE_GAIN * (1 - 1 / self.workers)
+        """Of the workers' rates. Negative sampling lags when none builds on another's steps."""
+        return 1 + _RATE_GAIN * (1 - 1 / self.workers) * self.negatives
 
     def for_shard(self, length: int, threads: int) -> Schedule:
         rates = self.start_rate * self.gain, self.end_rate * self.gain
