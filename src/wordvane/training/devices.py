@@ -2,6 +2,7 @@
 
 from wordvane.corpus.stream import Corpus
 from wordvane.training.backend import Backend
+from wordvane.training.card import open_card
 from wordvane.training.config import Config
 from wordvane.training.cpu import CpuBackend
 from wordvane.training.matrix import MatrixBackend
@@ -12,9 +13,15 @@ from wordvane.training.state import State
 def check_device(config: Config) -> None:
     """Called before the corpus is read, so that a missing card costs no time."""
     if config.device != "cpu":
-        raise NotImplementedError
+        open_card(config.device).check_room()
 
 
 def make_backend(state: State, corpus: Corpus, schedule: Schedule) -> Backend:
-    backend = MatrixBackend if state.config.loss == "softmax" else CpuBackend
-    return backend(state, corpus, schedule)
+    card = None if state.config.device == "cpu" else open_card(state.config.device)
+    if state.config.loss == "softmax":
+        return MatrixBackend(state, corpus, schedule, card)
+    if not card:
+        return CpuBackend(state, corpus, schedule)
+    from wordvane.training.gpu import GpuBackend
+
+    return GpuBackend(state, corpus, schedule, card)

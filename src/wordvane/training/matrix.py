@@ -1,12 +1,18 @@
-"""The full softmax's backend: one batch after another, with the vocabulary shared among threads."""
+"""The full softmax's backend: one batch after another, with the vocabulary shared among threads.
+
+On a card the same steps run through torch, with the whole vocabulary as one block.
+"""
 
 import logging
 import math
 import time
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,8 +20,9 @@ from threadpoolctl import ThreadpoolController
 
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.batches import Batcher
-from wordvane.kernels.softmax import Block, Network, step
+from wordvane.kernels.softmax import Batch, Block, Network, step
 from wordvane.training.backend import Tally
+from wordvane.training.card import Card
 from wordvane.training.cpu import make_job
 from wordvane.training.schedule import Schedule, Slice
 from wordvane.training.state import State
@@ -31,29 +38,42 @@ _LONG_SECONDS = 30 * 60
 
 
 class MatrixBackend:
-    def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
+    def __init__(
+        self, state: State, corpus: Corpus, schedule: Schedule, card: Card | None = None
+    ) -> None:
         config, words = state.config, len(state.vocabulary)
-        self._network = Network(
-            state.vectors, state.outputs, bool(config.activation), state.locks, config.freeze_output
-        )
         text, model = make_job(state, corpus).text, (bool(config.cbow), bool(config.cbow_mean))
         self.batcher = Batcher(text, corpus.longest_sentence, state.weights, *model)
-        self._threads = max(1, min(schedule.threads, words // _SMALLEST_BLOCK))
-        count = self._threads * math.ceil(words / self._threads / _LARGEST_BLOCK)
-        edges = [words * n // count for n in range(count + 1)]
-        # Fresh memory for every batch's scores would have to be paged in every time.
         height = self.batcher.most_rows(BATCH)
-        self._blocks = [
-            Block(slice(low, high), np.empty((height, high - low), np.float32))
-            for low, high in pairwise(edges)
-        ]
+        self._xp: ModuleType = card.torch if card else np
+        self._put: Callable[[Any], Any] = card.put if card else np.asarray
+        self._holding: Callable[[], AbstractContextManager[None]] = nullcontext
+        self._threads = 1 if card else max(1, min(schedule.threads, words // _SMALLEST_BLOCK))
+        count = 1 if card else self._threads * math.ceil(words / self._threads / _LARGEST_BLOCK)
+        edges = [words * n // count for n in range(count + 1)]
+        if card:  # a step's own arrays come to about twice the weights
+            card.check_room(3 * state.weights.nbytes + 4 * height * words)
+        with card.in_use() if card else nullcontext():
+            there = replace(state, weights=self._put(state.weights))
+            locks = None if state.locks is None else self._put(state.locks)
+            # Fresh memory for every batch's scores would have to be paged in every time.
+            room = partial(self._xp.empty, dtype=there.weights.dtype, device=there.weights.device)
+            self._blocks = [
+                Block(slice(low, high), room((height, high - low))) for low, high in pairwise(edges)
+            ]
+        if card:
+            self._holding = partial(card.holding, state.weights, there.weights)
+        self._network = Network(
+            there.vectors, there.outputs, bool(config.activation), locks, config.freeze_output
+        )
         self._libraries = ThreadpoolController()
         self._forecast = _Forecast(schedule.length * schedule.epochs, words)
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         others = max(1, self._threads - 1)
         # Overflow comes only with divergence, which the loop reports.
-        with ThreadPoolExecutor(others, initializer=np.seterr, initargs=("ignore",)) as pool:
+        pool = ThreadPoolExecutor(others, initializer=np.seterr, initargs=("ignore",))
+        with self._holding(), pool:
             for piece in slices:
                 # BLAS's own threads would sit idle through all that is not a product.
                 with self._libraries.limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
@@ -69,7 +89,8 @@ class MatrixBackend:
                 started, rate = time.perf_counter(), piece.rate + piece.slope * tally.ids
                 loss = 0.0
                 if predictions := int(batch.targets.sum()):
-                    loss = step(np, self._network, batch, rate, self._blocks, each)
+                    batch = Batch(*(part if part is None else self._put(part) for part in batch))
+                    loss = step(self._xp, self._network, batch, rate, self._blocks, each)
                 # A choice among the words is worth as many yes-or-no decisions as it has bits.
                 tally += Tally(ids, loss, math.ceil(predictions * bits), predictions, words)
                 self._forecast.add(ids, time.perf_counter() - started, piece.done)

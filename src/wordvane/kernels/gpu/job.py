@@ -1,0 +1,55 @@
+"""What the programs of a sweep share, and the shape of one step."""
+
+from typing import Any, NamedTuple
+
+import triton.language as tl
+
+CENTRES = tl.constexpr(16)  # neighbouring words that step together
+TILE = tl.constexpr(32)  # context words, or output rows, in one matrix product
+TOP_LEVELS = tl.constexpr(5)  # of the tree, whose nodes fit in one tile
+PART = tl.constexpr(64)  # columns that are taken at once, of those that registers do not hold
+
+
+class Job(NamedTuple):
+    """Arrays, and then settings as `tl.constexpr`, for which the kernel is compiled.
+
+    All rows are numbered as in the weights. An array that the settings leave unused has any value.
+    """
+
+    weights: Any
+    crowds: Any  # for each row, the predictions that the steps in flight are expected to make on it
+    # See `stand_ins.Makeup`:
+    shares: Any
+    own_rows: Any
+    recipe_starts: Any
+    recipe_rows: Any
+    recipe_weights: Any
+    # See `huffman.Paths`:
+    path_starts: Any
+    turns: Any
+    top_rows: Any  # a tile of the nodes in the top levels, filled up with -1
+    top_turns: Any  # for each word, a bit for each of those where it says yes; and the same for no
+    noise: Any  # an alias table
+
+    width: Any
+    held: Any  # the first columns, which stay in registers for a whole step
+    cbow: Any
+    mean: Any
+    hs: Any
+    negative: Any
+    draws: Any  # negatives that a step's centres share; with the centres they make whole tiles
+    locked: Any
+    subwords: Any
+    trains_outputs: Any
+    most_push: Any  # see `rows.damping`
+
+
+class Step(NamedTuple):
+    """CENTRES kept words, from `first`."""
+
+    kept: Any
+    length: Any  # of `kept`
+    rate: Any
+    first: Any
+    radii: Any
+    sentences: Any

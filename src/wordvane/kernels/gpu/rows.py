@@ -1,0 +1,89 @@
+"""Reading and stepping rows that other programs are stepping too."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def read(job, rows, live, columns):
+    places, mask = _locate(job, rows, live, columns)
+    # Atomic adds go to the shared cache, so a multiprocessor's own would serve old values.
+    return tl.load(places, mask, 0.0, cache_modifier=".cg")
+
+
+@triton.jit
+def add(job, rows, live, columns, steps):
+    places, mask = _locate(job, rows, live, columns)
+    tl.atomic_add(places, steps, mask, sem="relaxed")
+
+
+@triton.jit
+def _locate(job, rows, live, columns):
+    places = job.weights + rows.to(tl.int64)[:, None] * job.width + columns[None, :]
+    return places, live[:, None] & (columns < job.width)[None, :]
+
+
+@triton.jit
+def damping(job, rows, live, uses, rate):
+    """The share of its step that each row takes, given the predictions that this tile makes on it.
+
+    Steps in flight all correct the same error, unaware of each other, so on a crowded row their
+    sum would overshoot. The rate times the crowd is therefore held to `most_push`. A tile counts
+    its own repeats, since a word that is rare in the corpus may still fill a line.
+    """
+    repeats = tl.sum(tl.where(rows[:, None] == rows[None, :], uses[None, :], 0.0), 1)
+    return _damped(job, tl.load(job.crowds + rows, live, 0.0) + repeats, rate)
+
+
+@triton.jit
+def _damped(job, crowds, rate):
+    return 1 / tl.maximum(1.0, crowds * rate / job.most_push)
+
+
+@triton.jit
+def read_words(job, words, live, columns):
+    if job.subwords:
+        vectors = read(job, tl.load(job.own_rows + words, live, 0), live, columns)
+        starts, lengths = _recipes(job, words, live)
+        for k in range(tl.max(lengths)):
+            rows, weights = _ingredient(job, starts + k, lengths > k)
+            vectors += weights[:, None] * read(job, rows, lengths > k, columns)
+    else:
+        vectors = read(job, words, live, columns)
+    return vectors
+
+
+@triton.jit
+def step_words(job, words, uses, columns, errors, rate):
+    """As on the CPU, each n-gram takes its word's whole step, and the word's own row the rest."""
+    live = uses > 0
+    taken = damping(job, words, live, uses, rate)
+    errors *= rate
+    if job.locked:
+        shares = tl.load(job.shares + words, live, 0.0)
+        errors, live = errors * shares[:, None], shares != 0
+    if job.subwords:
+        rest = taken
+        starts, lengths = _recipes(job, words, live)
+        for k in range(tl.max(lengths)):
+            rows, weights = _ingredient(job, starts + k, lengths > k)
+            crowds = tl.load(job.crowds + rows, lengths > k, 0.0)
+            passed = tl.minimum(taken, _damped(job, crowds, rate))
+            add(job, rows, lengths > k, columns, errors * passed[:, None])
+            rest -= passed * weights
+        words, taken = tl.load(job.own_rows + words, live, 0), rest
+    add(job, words, live, columns, errors * taken[:, None])
+
+
+@triton.jit
+def _recipes(job, words, live):
+    """A frozen word's vector is its own row, and has nothing to do with its n-grams."""
+    if job.locked:
+        live = tl.load(job.shares + words, live, 0.0) != 0
+    starts = tl.load(job.recipe_starts + words, live, 0)
+    return starts, (tl.load(job.recipe_starts + words + 1, live, 0) - starts).to(tl.int32)
+
+
+@triton.jit
+def _ingredient(job, at, live):
+    return tl.load(job.recipe_rows + at, live, 0), tl.load(job.recipe_weights + at, live, 0.0)

@@ -1,0 +1,62 @@
+"""How many steps a card takes at once, and how crowded that makes each row."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.corpus.sampling import keep_probabilities, noise_probabilities
+from wordvane.corpus.stream import Corpus
+from wordvane.training.schedule import Schedule
+from wordvane.training.state import State
+
+MOST_PUSH = 1.5  # the rate times the predictions that may step a row from the same weights
+MOST_PROGRAMS = 528
+_LEAST_ROUNDS = 4000  # steps that each program takes in a run; a damped row learns little in one
+
+_SAMPLES, _SAMPLE_IDS = 4096, 256
+
+
+def centre_counts(state: State, corpus: Corpus) -> NDArray[np.float64]:
+    """Each word's expected uses as a centre in an epoch.
+
+    The text is sampled, since the vocabulary's counts may come from other text, or be made up.
+    """
+    ids = corpus.ids
+    if len(ids) > _SAMPLES * _SAMPLE_IDS:
+        blocks = ids[: len(ids) // _SAMPLE_IDS * _SAMPLE_IDS].reshape(-1, _SAMPLE_IDS)
+        ids = blocks[np.linspace(0, len(blocks) - 1, _SAMPLES).astype(int)].ravel()
+    counts = state.vocabulary.counts
+    found = np.bincount(ids[ids >= 0], minlength=len(counts)) * (len(corpus.ids) / len(ids))
+    return found * keep_probabilities(counts, state.config.sample)
+
+
+def count_programs(steps_in_epoch: float, schedule: Schedule, room: int) -> int:
+    """A short run takes fewer steps at once than the card has room for."""
+    wanted = math.ceil(steps_in_epoch * schedule.epochs / _LEAST_ROUNDS)
+    return max(1, min(wanted, room, MOST_PROGRAMS))
+
+
+def expected_crowds(
+    state: State, corpus: Corpus, centres: NDArray[np.float64]
+) -> NDArray[np.float32]:
+    """The predictions that step each row, given how often each word is among the centres."""
+    config, crowds = state.config, np.zeros(len(state.weights))
+    window = min(config.window, corpus.longest_sentence)
+    contexts = min(window + 1 if config.shrink_windows else 2 * window, _company(corpus))
+    crowds[: state.first_node] = centres * contexts
+    if subwords := state.subwords:
+        crowds[subwords.first_row :] = subwords.uses(centres * contexts)
+    predicted = centres * (1 if config.cbow else contexts)
+    if tree := state.tree:
+        crowds[state.first_node :][: len(tree.into_nodes)] = tree.node_counts(predicted)
+    if config.negative:
+        noise = noise_probabilities(state.vocabulary.counts, config.ns_exponent)
+        drawn = config.negative * predicted.sum() * noise
+        crowds[state.first_output :][: len(centres)] = predicted + drawn
+    summed = config.cbow and not config.cbow_mean  # then every step moves the hidden vector further
+    return (crowds * (contexts if summed else 1)).astype(np.float32)
+
+
+def _company(corpus: Corpus) -> float:
+    return corpus.longest_sentence - 1
