@@ -13,8 +13,10 @@ import torch
 
 from wordvane.corpus.stream import Corpus
 from wordvane.kernels.gpu import job as shapes
+from wordvane.kernels.gpu import rows
 from wordvane.kernels.gpu.subsample import Kept
 from wordvane.kernels.random import below, draw, passes, random_bits
+from wordvane.kernels.simd import LANES, add_to, address, aligned_zeros, fma, load, prefetch_row, store, total, zeros_like
 from wordvane.training.card import Card
 from wordvane.training.gpu import GpuBackend
 from wordvane.training.loop import Hooks, run_epochs
@@ -22,6 +24,7 @@ from wordvane.training.pipeline import make_schedule
 from wordvane.training.state import State
 
 CENTRES, TILE, TOP_LEVELS = shapes.CENTRES.value, shapes.TILE.value, shapes.TOP_LEVELS.value
+REPEAT = rows.REPEAT.value
 H100 = 132  # multiprocessors
 
 compiled = numba.njit(fastmath=True, error_model="numpy", cache=True, _nrt=False)
@@ -30,7 +33,7 @@ inline = numba.njit(fastmath=True, error_model="numpy", _nrt=False, forceinline=
 # Steps are read from `job.weights` and added to `newest`. The length of `lines` is the width in
 # sixteens, which as a tuple's length is known to the compiler.
 Room = namedtuple(
-    "Room", "newest touched lines hidden errors outputs steps pairs tile rows uses shares links sums"
+    "Room", "newest touched repeats lines hidden errors outputs steps pairs tile rows uses shares links sums"
 )
 
 
@@ -49,16 +52,17 @@ class ImitatedBackend(GpuBackend):
             **{name: getattr(job, name).ravel() for name in ("shares", "recipe_weights")},
         )
         room = Room(
-            job.weights if self.programs == 1 else job.weights.copy(),
+            job.weights if self.programs == 1 else _aligned_copy(job.weights),
             np.zeros(len(job.weights), np.bool_),
+            np.zeros(len(job.weights), np.float32),
             (0,) * (job.width // 16),
-            *(_aligned(TILE, job.width) for _ in range(4)),
+            *(aligned_zeros(TILE, job.width) for _ in range(4)),
             np.zeros((TILE, CENTRES), np.float32),
             np.zeros((2, CENTRES, TILE), np.float32),
             np.zeros(TILE, np.int64),
             *np.zeros((2, TILE), np.float32),
-            np.zeros((2, TILE * TILE), np.uint32),
-            np.zeros((5, TILE * TILE), np.float32),
+            np.zeros(TILE * TILE, np.uint32),
+            np.zeros((4, TILE * TILE), np.float32),
         )
         words = len(self._state.vocabulary), self._state.first_output
         rates = load.rate, load.fall
@@ -72,8 +76,10 @@ _TABLES = [
 ]
 
 
-def _aligned(rows, width):
-    return torch.zeros(rows, width).numpy()
+def _aligned_copy(matrix):
+    copy = aligned_zeros(*matrix.shape)
+    copy[:] = matrix
+    return copy
 
 
 def train_imitated(state: State, corpus: Corpus, multiprocessors: int = H100) -> int:
@@ -121,9 +127,13 @@ def _step(job, kept, room, totals, first, rate, reach, draws):
     for radius in radii:
         totals[3] += radius > 0
     lowest, high = _span(kept, first, stop, reach)
+    for word in kept.words[lowest:high]:
+        prefetch_row(address(job.weights, word), job.width)
+        prefetch_row(address(room.newest, word), job.width)
     for low in range(lowest, lowest + 1 if job.cbow else high, TILE):
         top = high if job.cbow else min(low + TILE, high)
-        room.hidden[:], room.errors[:], sizes = 0, 0, room.sums[4]
+        _clear(room.hidden), _clear(room.errors)
+        sizes = room.sums[3]
         sizes[:CENTRES] = 0
         for start in range(low, top, TILE):
             for i in range(_list_pairs(kept, room, first, stop, start, top)):
@@ -148,7 +158,8 @@ def _step(job, kept, room, totals, first, rate, reach, draws):
             paths += _lower_path(job, centres[c], radii[c])
         path_tiles = job.hs + -(-paths // TILE)
         for tile in range(path_tiles + (job.negative > 0) * (CENTRES + job.draws) // TILE):
-            room.tile[:], room.rows[:] = 0, -1
+            _clear(room.tile)
+            room.rows[:] = -1
             if tile < path_tiles:
                 _path_tile(job, room, centres, radii, (tile - 1) * TILE)
             else:
@@ -219,30 +230,33 @@ def _sampled_tile(job, room, centres, draws, number, done):
 @inline
 def _learn(job, room, totals, rate):
     yes, asked, scores = room.sums[0], room.sums[1], room.sums[2]
+    for row in room.rows:
+        prefetch_row(address(job.weights, row), job.width)
+        prefetch_row(address(room.newest, row), job.width)
+    _clear(room.uses)
+    count = np.uint32(0)
+    for i in range(CENTRES if job.cbow else TILE):
+        for j in range(0, TILE, LANES):
+            yeses = noes = zeros_like(address(yes, 0))
+            for c in range(i, i + 1) if job.cbow else range(CENTRES):
+                yeses = fma(load(address(room.tile[0], c), j), room.pairs[i, c], yeses)
+                noes = fma(load(address(room.tile[1], c), j), room.pairs[i, c], noes)
+            store(address(yes, i * TILE), j, yeses)
+            store(address(asked, i * TILE), j, yeses + noes)
+            add_to(address(room.uses, 0), j, 1.0, yeses + noes)
+    for at in range(np.uint32((CENTRES if job.cbow else TILE) * TILE)):
+        room.links[count] = at
+        count += np.uint32(asked[at] > 0)
     for j in range(TILE):
         _copy(room, room.outputs[j], job.weights[max(room.rows[j], 0)])
-    yes[:], asked[:], room.uses[:], count = 0, 0, 0, 0
-    for i in range(TILE):
-        for c in range(CENTRES):
-            if room.pairs[i, c]:
-                for j in range(TILE):
-                    yes[i * TILE + j] += room.tile[0, c, j]
-                    asked[i * TILE + j] += room.tile[0, c, j] + room.tile[1, c, j]
-    for at in range(TILE * TILE):
-        room.links[0, count], room.links[1, count] = at // TILE, at % TILE
-        room.uses[at % TILE] += asked[at]
-        yes[count], asked[count] = yes[at], asked[at]
-        count += asked[at] > 0
     for k in range(count):
-        hidden, output = room.hidden[room.links[0, k]], room.outputs[room.links[1, k]]
-        score = np.float32(0)
-        for column in range(16 * len(room.lines)):
-            score += hidden[column] * output[column]
-        scores[k] = score
+        at = room.links[k]
+        yes[k], asked[k] = yes[at], asked[at]
+        scores[k] = _dot(room, room.hidden[at // TILE], room.outputs[at % TILE])
     totals[0] += _pull(scores[:count], yes, asked)
-    room.steps[:] = 0
+    _clear(room.steps)
     for k in range(count):
-        i, j = room.links[0, k], room.links[1, k]
+        i, j = room.links[k] // TILE, room.links[k] % TILE
         _add(room, room.errors[i], scores[k], room.outputs[j])
         _add(room, room.steps[j], scores[k], room.hidden[i])
     _damping(job, room, rate)
@@ -283,7 +297,7 @@ def _hand_back(job, room, words, rate):
             continue
         if job.cbow:
             error = room.steps[0]
-            error[:] = 0
+            _clear(error)
             for c in range(CENTRES):
                 if room.pairs[i, c]:
                     _add(room, error, 1, room.errors[c])
@@ -299,11 +313,15 @@ def _hand_back(job, room, words, rate):
 
 @inline
 def _damping(job, room, rate):
+    """Repeats are summed in a scratch array with a place for each row, which is left at zero."""
     for j in range(TILE):
-        crowd = job.crowds[room.rows[j]]
-        for other in range(TILE):
-            crowd += room.uses[other] * np.float32(room.rows[other] == room.rows[j])
-        room.shares[j] = 1 / max(1, crowd * rate / job.most_push)
+        room.repeats[room.rows[j]] += room.uses[j]
+    for j in range(TILE):
+        repeats = room.repeats[room.rows[j]] - room.uses[j]
+        room.shares[j] = job.crowds[room.rows[j]] + room.uses[j] + REPEAT * repeats
+    for j in range(TILE):
+        room.repeats[room.rows[j]] = 0
+        room.shares[j] = 1 / max(1, room.shares[j] * rate / job.most_push)
 
 
 @inline
@@ -322,11 +340,25 @@ def _step_row(room, row, factor, step):
 
 @inline
 def _add(room, target, factor, source):
-    for column in range(16 * len(room.lines)):
-        target[column] += np.float32(factor) * source[column]
+    for column in range(0, 16 * len(room.lines), LANES):
+        add_to(address(target, 0), column, np.float32(factor), load(address(source, 0), column))
 
 
 @inline
 def _copy(room, target, source):
-    for column in range(16 * len(room.lines)):
-        target[column] = source[column]
+    for column in range(0, 16 * len(room.lines), LANES):
+        store(address(target, 0), column, load(address(source, 0), column))
+
+
+@inline
+def _dot(room, one, other):
+    sums = zeros_like(address(one, 0))
+    for column in range(0, 16 * len(room.lines), LANES):
+        sums = fma(load(address(one, 0), column), load(address(other, 0), column), sums)
+    return total(sums)
+
+
+@inline
+def _clear(array):
+    for at in range(0, array.size, LANES):
+        store(address(array, 0), at, zeros_like(address(array, 0)))

@@ -42,11 +42,12 @@ def expected_crowds(
 ) -> NDArray[np.float32]:
     """The predictions that step each row, given how often each word is among the centres."""
     config, crowds = state.config, np.zeros(len(state.weights))
-    window = min(config.window, corpus.longest_sentence)
-    contexts = min(window + 1 if config.shrink_windows else 2 * window, _company(corpus))
-    crowds[: state.first_node] = centres * contexts
+    contexts = config.window + 1 if config.shrink_windows else 2 * config.window
+    contexts = min(contexts, corpus.longest_sentence)
+    # Each negative pushes the context word too, and MOST_PUSH suits the usual number.
+    crowds[: state.first_node] = predicting = centres * contexts * max(1, config.negative / 5)
     if subwords := state.subwords:
-        crowds[subwords.first_row :] = subwords.uses(centres * contexts)
+        crowds[subwords.first_row :] = subwords.uses(predicting)
     predicted = centres * (1 if config.cbow else contexts)
     if tree := state.tree:
         crowds[state.first_node :][: len(tree.into_nodes)] = tree.node_counts(predicted)
@@ -56,7 +57,3 @@ def expected_crowds(
         crowds[state.first_output :][: len(centres)] = predicted + drawn
     summed = config.cbow and not config.cbow_mean  # then every step moves the hidden vector further
     return (crowds * (contexts if summed else 1)).astype(np.float32)
-
-
-def _company(corpus: Corpus) -> float:
-    return corpus.longest_sentence - 1

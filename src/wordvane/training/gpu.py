@@ -29,6 +29,7 @@ from wordvane.training.state import State
 _LOAD = 1 << 21  # ids: milliseconds of work, beside which two launches cost little
 _PACKERS = 2  # threads
 _MOST_HELD = 256  # columns
+_RESIDENT_WARPS = 8  # that a multiprocessor has registers for, at 255 for each thread
 _NEGATIVES_PER_DRAW = 5  # at most, for as many draws as there are centres
 
 
@@ -52,7 +53,7 @@ class GpuBackend:
         settings = _settings(state)
         self._warps = 4 if settings["held"] <= 128 else 8
         centres = crowds.centre_counts(state, corpus)
-        room = card.multiprocessors * 16 // self._warps
+        room = card.multiprocessors * _RESIDENT_WARPS // self._warps
         self.programs = crowds.count_programs(centres.sum() / CENTRES.value, schedule, room)
         in_flight = centres * (self.programs * CENTRES.value / centres.sum())
         tables = {

@@ -33,28 +33,28 @@ def _goes_on(sentences, inside, outside, wanted):
 
 @triton.jit
 def _context(step, start, high):
-    """A tile of words, and for each a row that has a 1 for each centre that it predicts."""
+    """A tile of words, and for each centre a row that has a 1 for each word that predicts it."""
     at = start + tl.arange(0, TILE)
     live = at < high
-    gaps = tl.abs(at[:, None] - (step.first + tl.arange(0, CENTRES))[None, :])
-    together = tl.load(step.kept.sentences + at, live, -1)[:, None] == step.sentences[None, :]
-    pairs = together & (gaps > 0) & (gaps <= step.radii[None, :])
+    gaps = tl.abs(at[None, :] - (step.first + tl.arange(0, CENTRES))[:, None])
+    together = tl.load(step.kept.sentences + at, live, -1)[None, :] == step.sentences[:, None]
+    pairs = together & (gaps > 0) & (gaps <= step.radii[:, None])
     return tl.load(step.kept.words + at, live, 0), live, pairs.to(tl.float32)
 
 
 @triton.jit
 def gather(job, step, low, high, columns):
-    """The hidden vectors, and which centres each predicts: in CBOW, one column for its own."""
+    """The hidden vectors, and the centres that each predicts: in CBOW, one row for their own."""
     if job.cbow:
         hidden = tl.zeros([CENTRES, columns.shape[0]], tl.float32)
         sizes = tl.zeros([CENTRES], tl.float32)
         for start in range(low, high, TILE):
             words, live, pairs = _context(step, start, high)
-            hidden = tl.dot(tl.trans(pairs), read_words(job, words, live, columns), hidden)
-            sizes += tl.sum(pairs, 0)
+            hidden = tl.dot(pairs, read_words(job, words, live, columns), hidden)
+            sizes += tl.sum(pairs, 1)
         if job.mean:
             hidden *= (1 / tl.maximum(sizes, 1.0))[:, None]
-        predicts = tl.minimum(sizes, 1.0)[:, None]
+        predicts = tl.minimum(sizes, 1.0)[None, :]
     else:
         words, live, predicts = _context(step, low, high)
         hidden = read_words(job, words, live, columns)
@@ -67,7 +67,7 @@ def hand_back(job, step, low, high, columns, errors):
     if job.cbow:
         for start in range(low, high, TILE):
             words, _, pairs = _context(step, start, high)
-            step_words(job, words, tl.sum(pairs, 1), columns, tl.dot(pairs, errors), step.rate)
+            step_words(job, words, tl.sum(pairs, 0), columns, tl.dot(tl.trans(pairs), errors), step.rate)
     else:
         words, _, pairs = _context(step, low, high)
-        step_words(job, words, tl.sum(pairs, 1), columns, errors, step.rate)
+        step_words(job, words, tl.sum(pairs, 0), columns, errors, step.rate)

@@ -1,6 +1,6 @@
 """The losses: tiles of output rows, and the answers that a step's centres want from them.
 
-A tile is its rows (-1 for none) and two matrices with a row for each centre: the weight of a yes,
+A tile is its rows (-1 for none) and two matrices with a column for each centre: the weight of a yes,
 and that of a no.
 """
 
@@ -14,9 +14,9 @@ from wordvane.kernels.gpu.random import below, passes, random_bits
 @triton.jit
 def top_tile(job, centres):
     """Every path crosses the top levels, so the centres share one read and one add of each node."""
-    slots = tl.arange(0, TILE)[None, :]
-    yes = tl.load(job.top_turns + 2 * centres)[:, None] >> slots & 1
-    no = tl.load(job.top_turns + 2 * centres + 1)[:, None] >> slots & 1
+    slots = tl.arange(0, TILE)[:, None]
+    yes = tl.load(job.top_turns + 2 * centres)[None, :] >> slots & 1
+    no = tl.load(job.top_turns + 2 * centres + 1)[None, :] >> slots & 1
     return tl.load(job.top_rows + tl.arange(0, TILE)), yes.to(tl.float32), no.to(tl.float32)
 
 
@@ -31,11 +31,11 @@ def lower_paths(job, centres, live):
 @triton.jit
 def path_tile(job, starts, lengths, done):
     """The lower paths lie end to end, so that short ones leave no gaps."""
-    along = (done + tl.arange(0, TILE))[None, :] - (tl.cumsum(lengths) - lengths)[:, None]
-    owned = (along >= 0) & (along < lengths[:, None])
-    at = tl.max(tl.where(owned, starts[:, None] + along, -1), 0)
+    along = (done + tl.arange(0, TILE))[:, None] - (tl.cumsum(lengths) - lengths)[None, :]
+    owned = (along >= 0) & (along < lengths[None, :])
+    at = tl.max(tl.where(owned, starts[None, :] + along, -1), 1)
     turns = tl.load(job.turns + at, at >= 0, -2)
-    says_no = (turns & 1)[None, :] == 1
+    says_no = (turns & 1)[:, None] == 1
     return turns >> 1, (owned & ~says_no).to(tl.float32), (owned & says_no).to(tl.float32)
 
 
@@ -47,7 +47,7 @@ def sampled_tile(job, centres, vocabulary, first_output, seed, number, done):
     words = below(vocabulary, bits)
     entries = job.noise + 2 * words
     words = tl.where(passes(tl.load(entries), bits), words, tl.load(entries + 1))
-    yes = tl.arange(0, CENTRES)[:, None] == slots[None, :]
-    words = tl.where(slots < CENTRES, tl.sum(tl.where(yes, centres[:, None], 0), 0), words)
-    no = (slots >= CENTRES)[None, :] & (words[None, :] != centres[:, None])
+    yes = tl.arange(0, CENTRES)[None, :] == slots[:, None]
+    words = tl.where(slots < CENTRES, tl.sum(tl.where(yes, centres[None, :], 0), 1), words)
+    no = (slots >= CENTRES)[:, None] & (words[:, None] != centres[None, :])
     return first_output + words, yes.to(tl.float32), no.to(tl.float32) * (job.negative / job.draws)

@@ -3,6 +3,8 @@
 import triton
 import triton.language as tl
 
+REPEAT = tl.constexpr(4)
+
 
 @triton.jit
 def read(job, rows, live, columns):
@@ -28,11 +30,12 @@ def damping(job, rows, live, uses, rate):
     """The share of its step that each row takes, given the predictions that this tile makes on it.
 
     Steps in flight all correct the same error, unaware of each other, so on a crowded row their
-    sum would overshoot. The rate times the crowd is therefore held to `most_push`. A tile counts
-    its own repeats, since a word that is rare in the corpus may still fill a line.
+    sum would overshoot. The rate times the crowd is therefore held to `most_push`. A word that is
+    rare in the corpus may still fill a line, so repeats within the tile join the crowd. They
+    count several times over, as their partners are then the same too.
     """
-    repeats = tl.sum(tl.where(rows[:, None] == rows[None, :], uses[None, :], 0.0), 1)
-    return _damped(job, tl.load(job.crowds + rows, live, 0.0) + repeats, rate)
+    repeats = tl.sum(tl.where(rows[:, None] == rows[None, :], uses[None, :], 0.0), 1) - uses
+    return _damped(job, tl.load(job.crowds + rows, live, 0.0) + uses + REPEAT * repeats, rate)
 
 
 @triton.jit

@@ -31,7 +31,7 @@ def sweep(
     begin = tl.program_id(0) * share
     height: tl.constexpr = CENTRES if job.cbow else TILE
     # Sums across threads are slow, so most of them wait for the end.
-    losses, decisions = tl.zeros([height, TILE], tl.float32), tl.zeros([TILE], tl.float32)
+    losses, decisions = tl.zeros([TILE, height], tl.float32), tl.zeros([TILE], tl.float32)
     predictions, words = tl.zeros([height], tl.int64), tl.zeros([CENTRES], tl.int32)
     for first in range(begin, tl.minimum(begin + share, length), CENTRES):
         at = first + tl.arange(0, CENTRES)
@@ -44,7 +44,7 @@ def sweep(
         for low in range(lowest, lowest + 1 if job.cbow else high, TILE):
             columns = tl.arange(0, job.held)
             hidden, predicts = gather(job, step, low, high, columns)
-            predictions += tl.sum(predicts, 1).to(tl.int64)
+            predictions += tl.sum(predicts, 0).to(tl.int64)
             inputs = low, high, hidden, predicts
             sums = tl.zeros_like(hidden), losses, decisions
             if job.hs:
@@ -79,28 +79,28 @@ def _learn(job, step, inputs, tile, sums):
     if job.cbow:
         yes, asked = predicts * yes, predicts * (yes + no)
     else:
-        yes, asked = tl.dot(predicts, yes), tl.dot(predicts, yes + no)
-    scores = tl.dot(hidden, tl.trans(outputs))
+        yes, asked = tl.dot(yes, predicts), tl.dot(yes + no, predicts)
+    scores = tl.dot(outputs, tl.trans(hidden))
     if job.width > job.held:
         for start in range(job.held, job.width, PART):
             part = start + tl.arange(0, PART)
             more_hidden = gather(job, step, low, high, part)[0]
-            scores = tl.dot(more_hidden, tl.trans(read(job, rows, rows >= 0, part)), scores)
+            scores = tl.dot(read(job, rows, rows >= 0, part), tl.trans(more_hidden), scores)
 
     tail = tl.exp(-tl.abs(scores))
     losses += asked * (tl.log(1 + tail) + tl.maximum(scores, 0.0)) - yes * scores
     pulls = yes - asked * tl.where(scores > 0, 1.0, tail) / (1 + tail)
-    uses = tl.sum(asked, 0)
-    pushes = tl.trans(pulls * (step.rate * damping(job, rows, rows >= 0, uses, step.rate))[None, :])
+    uses = tl.sum(asked, 1)
+    pushes = pulls * (step.rate * damping(job, rows, rows >= 0, uses, step.rate))[:, None]
 
     if job.trains_outputs:
         add(job, rows, uses > 0, columns, tl.dot(pushes, hidden))
     if job.width > job.held:
         for start in range(job.held, job.width, PART):
             part = start + tl.arange(0, PART)
-            more_errors = tl.dot(pulls, read(job, rows, rows >= 0, part))
+            more_errors = tl.dot(tl.trans(pulls), read(job, rows, rows >= 0, part))
             if job.trains_outputs:
                 more_hidden = gather(job, step, low, high, part)[0]
                 add(job, rows, uses > 0, part, tl.dot(pushes, more_hidden))
             hand_back(job, step, low, high, part, more_errors)
-    return tl.dot(pulls, outputs, errors), losses, decisions + uses
+    return tl.dot(tl.trans(pulls), outputs, errors), losses, decisions + uses
