@@ -1,6 +1,6 @@
 """Compile the GPU kernels for a card that need not be there, and list what each variant uses.
 
-The real backend makes the launches, so the kernels get the very arguments that they would on a card.
+The real backend makes the launches, so the kernels get the same arguments as on a card.
 """
 
 import argparse
@@ -33,8 +33,10 @@ VARIANTS = {
         "ns-1": {"size": 1, "negative": 1, "freeze_output": True},
         "ns-200": {"size": 200},
         "ns-300": {"size": 300},
+        "ns-100000": {"size": 100_000},
         "subwords-100": {"subwords": True},
-        "everything-1000": {"size": 1000, "subwords": True, "cbow_mean": False} | BOTH,
+        "everything-16": {"size": 16, "subwords": True} | BOTH,
+        "everything-300": {"size": 300, "subwords": True, "cbow_mean": False} | BOTH,
     }.items()
     for model in ("sg", "cbow")
 }

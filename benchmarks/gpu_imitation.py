@@ -16,7 +16,18 @@ from wordvane.kernels.gpu import job as shapes
 from wordvane.kernels.gpu import rows
 from wordvane.kernels.gpu.subsample import Kept
 from wordvane.kernels.random import below, draw, passes, random_bits
-from wordvane.kernels.simd import LANES, add_to, address, aligned_zeros, fma, load, prefetch_row, store, total, zeros_like
+from wordvane.kernels.simd import (
+    LANES,
+    add_to,
+    address,
+    aligned_zeros,
+    fma,
+    load,
+    prefetch_row,
+    store,
+    total,
+    zeros_like,
+)
 from wordvane.training.card import Card
 from wordvane.training.gpu import GpuBackend
 from wordvane.training.loop import Hooks, run_epochs
@@ -27,13 +38,15 @@ CENTRES, TILE, TOP_LEVELS = shapes.CENTRES.value, shapes.TILE.value, shapes.TOP_
 REPEAT = rows.REPEAT.value
 H100 = 132  # multiprocessors
 
-compiled = numba.njit(fastmath=True, error_model="numpy", cache=True, _nrt=False)
+compiled = numba.njit(fastmath=True, error_model="numpy", _nrt=False)
 inline = numba.njit(fastmath=True, error_model="numpy", _nrt=False, forceinline=True)
 
 # Steps are read from `job.weights` and added to `newest`. The length of `lines` is the width in
 # sixteens, which as a tuple's length is known to the compiler.
 Room = namedtuple(
-    "Room", "newest touched repeats lines hidden errors outputs steps pairs tile rows uses shares links sums"
+    "Room",
+    "newest touched repeats lines hidden errors outputs steps pairs tile rows uses "
+    "shares links sums",
 )
 
 
@@ -72,7 +85,10 @@ class ImitatedBackend(GpuBackend):
 
 _TABLES = [
     *((name, np.int64) for name in ("recipe_starts", "path_starts")),
-    *((name, np.int32) for name in "own_rows recipe_rows turns top_rows top_turns noise".split()),
+    *(
+        (name, np.int32)
+        for name in ["own_rows", "recipe_rows", "turns", "top_rows", "top_turns", "noise"]
+    ),
 ]
 
 
@@ -82,11 +98,12 @@ def _aligned_copy(matrix):
     return copy
 
 
-def train_imitated(state: State, corpus: Corpus, multiprocessors: int = H100) -> int:
-    """Return the number of programs."""
+def train_imitated(state: State, corpus: Corpus, programs: int | None = None) -> int:
+    """With as many programs as an H100 would get, unless they are given. Return their number."""
     schedule = make_schedule(state, corpus, threads=1)
-    card = Card(torch, torch.device("cpu"), multiprocessors)
-    backend = ImitatedBackend(state, corpus, schedule, card)
+    backend = ImitatedBackend(
+        state, corpus, schedule, Card(torch, torch.device("cpu"), H100), programs
+    )
     run_epochs(state, schedule, backend, Hooks())
     return backend.programs
 

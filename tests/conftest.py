@@ -93,3 +93,12 @@ class Shell:
 def shell(tmp_path, topics_text):
     (tmp_path / "in.txt").write_bytes(topics_text.encode())
     return Shell(tmp_path)
+
+
+@pytest.fixture
+def cuda(monkeypatch):
+    """The name of a card or, where there is none, of Triton's interpreter."""
+    if not pytest.importorskip("torch").cuda.is_available():
+        monkeypatch.setenv("TRITON_INTERPRET", "1")  # which Triton reads as it is first imported
+    pytest.importorskip("triton")
+    return "cuda"

@@ -7,7 +7,9 @@ from wordvane.jit import kernel
 from wordvane.kernels.windows import Text, _reach
 
 
-def list_passages(text: Text, seed: int, ranges: NDArray[np.int64]) -> tuple[NDArray[np.int64], int]:
+def list_passages(
+    text: Text, seed: int, ranges: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], int]:
     """A row for each range, and the number of ids in all.
 
     A row has the passage's offset among those ids, its range with context, and the range itself.
@@ -21,7 +23,10 @@ def list_passages(text: Text, seed: int, ranges: NDArray[np.int64]) -> tuple[NDA
 def _widen(text: Text, seed: int, passages: NDArray[np.int64]) -> int:
     offset = 0
     for passage in passages:
-        first, last = _reach(text, seed, passage[3], -1)[0], _reach(text, seed, passage[4] - 1, 1)[0]
+        first, last = (
+            _reach(text, seed, passage[3], -1)[0],
+            _reach(text, seed, passage[4] - 1, 1)[0],
+        )
         passage[0], passage[1], passage[2] = offset, first, last + 1
         offset += last + 1 - first
     return offset

@@ -8,7 +8,6 @@ import logging
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import chain, pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -116,7 +115,7 @@ class Card:
     def put(self, array: NDArray[Any]) -> Tensor:
         """A copy on the card. Unsigned numbers keep their bits, as torch hardly supports them."""
         array = array.view(np.int32) if array.dtype == np.uint32 else array
-        return self.torch.tensor(array, device=self.device)
+        return self.torch.tensor(np.ascontiguousarray(array), device=self.device)
 
     def pinned(self, shape: Any, dtype: Any) -> Tensor:
         """Host memory that the card copies by itself. torch reuses it once its copies are done."""
@@ -159,5 +158,10 @@ class Card:
 
 def one_behind(started: Iterable[Callable[[], Result]]) -> Iterator[Result]:
     """Wait for each piece of work only once the next is queued, so that the card is never idle."""
-    for wait, _ in pairwise(chain(started, [None])):
-        yield wait()
+    earlier = None
+    for latest in started:
+        if earlier:
+            yield earlier()
+        earlier = latest
+    if earlier:
+        yield earlier()

@@ -10,8 +10,10 @@ from wordvane.corpus.stream import Corpus
 from wordvane.training.schedule import Schedule
 from wordvane.training.state import State
 
-MOST_PUSH = 1.5  # the rate times the predictions that may step a row from the same weights
-MOST_PROGRAMS = 528
+# The rate times the predictions that may step a row from the same weights. Skip-gram with
+# negatives begins to oscillate at about 2, and diverges at 6.
+MOST_PUSH = 1.5
+_MOST_PROGRAMS = 528  # the most whose quality has been studied
 _LEAST_ROUNDS = 4000  # steps that each program takes in a run; a damped row learns little in one
 
 _SAMPLES, _SAMPLE_IDS = 4096, 256
@@ -34,7 +36,7 @@ def centre_counts(state: State, corpus: Corpus) -> NDArray[np.float64]:
 def count_programs(steps_in_epoch: float, schedule: Schedule, room: int) -> int:
     """A short run takes fewer steps at once than the card has room for."""
     wanted = math.ceil(steps_in_epoch * schedule.epochs / _LEAST_ROUNDS)
-    return max(1, min(wanted, room, MOST_PROGRAMS))
+    return max(1, min(wanted, room, _MOST_PROGRAMS))
 
 
 def expected_crowds(

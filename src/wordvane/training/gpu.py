@@ -42,11 +42,18 @@ class Load(NamedTuple):
     rate: float
     fall: float
     seed: int
-    negatives_seed: int
+    negatives_seed: int  # differs from load to load, as each numbers its draws from zero
 
 
 class GpuBackend:
-    def __init__(self, state: State, corpus: Corpus, schedule: Schedule, card: Card) -> None:
+    def __init__(
+        self,
+        state: State,
+        corpus: Corpus,
+        schedule: Schedule,
+        card: Card,
+        programs: int | None = None,
+    ) -> None:
         self._state, self._card, shared = state, card, make_job(state, corpus)
         self._text, self._reach = shared.text, min(shared.text.window, corpus.longest_sentence)
         self._makeup = state.subwords and state.subwords.makeup(state.config, state.locks)
@@ -54,8 +61,9 @@ class GpuBackend:
         self._warps = 4 if settings["held"] <= 128 else 8
         centres = crowds.centre_counts(state, corpus)
         room = card.multiprocessors * _RESIDENT_WARPS // self._warps
-        self.programs = crowds.count_programs(centres.sum() / CENTRES.value, schedule, room)
-        in_flight = centres * (self.programs * CENTRES.value / centres.sum())
+        steps = centres.sum() / CENTRES.value
+        self.programs = programs or crowds.count_programs(steps, schedule, room)
+        in_flight = centres * (self.programs / steps)
         tables = {
             "crowds": crowds.expected_crowds(state, corpus, in_flight),
             "noise": shared.sampling.noise,
@@ -116,7 +124,7 @@ class GpuBackend:
             self.sweep(load, self.subsample(load), totals)
         wait = card.fetch(totals)
 
-        def tally() -> Tally:  # which keeps the load's memory from the next copy until then
+        def tally() -> Tally:  # it holds on to `load`, so no later copy can take its memory
             loss, *counts = wait().tolist()
             return Tally(load.length, loss, *map(round, counts))
 
@@ -186,14 +194,19 @@ def _word_tables(state: State, makeup: Makeup | None) -> dict[str, NDArray[Any]]
 
 
 def _tree_tables(paths: Paths, first_node: int) -> dict[str, NDArray[Any]]:
-    turns, levels = paths.turns + np.uint32(2 * first_node), np.arange(TOP_LEVELS.value)
+    turns = paths.turns + np.uint32(2 * first_node)
     top_rows = np.full(TILE.value, -1, np.int32)
     top_turns = np.zeros((len(paths.starts) - 1, 2), np.int32)
     slots = np.zeros(len(top_turns), np.int32)  # as in a heap
-    for level in levels:
+    for level in range(TOP_LEVELS.value):
         words = np.flatnonzero(np.diff(paths.starts) > level)
         nodes, bits = np.divmod(turns[paths.starts[words] + level], 2)
         top_rows[slots[words]] = nodes
         top_turns[words, bits] |= 1 << slots[words]
         slots[words] = 2 * slots[words] + 1 + bits
-    return {"path_starts": paths.starts, "turns": turns, "top_rows": top_rows, "top_turns": top_turns}
+    return {
+        "path_starts": paths.starts,
+        "turns": turns,
+        "top_rows": top_rows,
+        "top_turns": top_turns,
+    }

@@ -67,7 +67,7 @@ class MatrixBackend:
             there.vectors, there.outputs, bool(config.activation), locks, config.freeze_output
         )
         self._libraries = ThreadpoolController()
-        self._forecast = _Forecast(schedule.length * schedule.epochs, words)
+        self._forecast = _Forecast(schedule.length * schedule.epochs, words, warm=not card)
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         others = max(1, self._threads - 1)
@@ -109,11 +109,13 @@ def _shared_map(
 class _Forecast:
     """Says once, from the speed of the first steps, if the run will be a long one."""
 
-    def __init__(self, run_ids: int, words: int) -> None:
+    def __init__(self, run_ids: int, words: int, warm: bool) -> None:
+        self._warm = warm  # a card's first step loads its libraries, and tells nothing
         self._run_ids, self._words, self._ids, self._seconds = run_ids, words, 0, 0.0
 
     def add(self, ids: int, seconds: float, done: int) -> None:
-        if self._seconds >= _TRIAL_SECONDS:
+        was_warm, self._warm = self._warm, True
+        if not was_warm or self._seconds >= _TRIAL_SECONDS:
             return
         self._ids, self._seconds = self._ids + ids, self._seconds + seconds
         left = (self._run_ids - done) * self._seconds / self._ids

@@ -67,7 +67,9 @@ def hand_back(job, step, low, high, columns, errors):
     if job.cbow:
         for start in range(low, high, TILE):
             words, _, pairs = _context(step, start, high)
-            step_words(job, words, tl.sum(pairs, 0), columns, tl.dot(tl.trans(pairs), errors), step.rate)
+            step_words(
+                job, words, tl.sum(pairs, 0), columns, tl.dot(tl.trans(pairs), errors), step.rate
+            )
     else:
         words, _, pairs = _context(step, low, high)
         step_words(job, words, tl.sum(pairs, 0), columns, errors, step.rate)

@@ -1,7 +1,7 @@
 """The losses: tiles of output rows, and the answers that a step's centres want from them.
 
-A tile is its rows (-1 for none) and two matrices with a column for each centre: the weight of a yes,
-and that of a no.
+A tile is its rows (-1 for none) and two matrices with a column for each centre: the weight of a
+yes, and that of a no.
 """
 
 import triton
