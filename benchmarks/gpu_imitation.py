@@ -36,7 +36,6 @@ from wordvane.training.state import State
 
 CENTRES, TILE, TOP_LEVELS = shapes.CENTRES.value, shapes.TILE.value, shapes.TOP_LEVELS.value
 REPEAT = rows.REPEAT.value
-H100 = 132  # multiprocessors
 
 compiled = numba.njit(fastmath=True, error_model="numpy", _nrt=False)
 inline = numba.njit(fastmath=True, error_model="numpy", _nrt=False, forceinline=True)
@@ -98,12 +97,14 @@ def _aligned_copy(matrix):
     return copy
 
 
+def h100() -> Card:
+    return Card(torch, torch.device("cpu"), multiprocessors=132)
+
+
 def train_imitated(state: State, corpus: Corpus, programs: int | None = None) -> int:
     """With as many programs as an H100 would get, unless they are given. Return their number."""
     schedule = make_schedule(state, corpus, threads=1)
-    backend = ImitatedBackend(
-        state, corpus, schedule, Card(torch, torch.device("cpu"), H100), programs
-    )
+    backend = ImitatedBackend(state, corpus, schedule, h100(), programs)
     run_epochs(state, schedule, backend, Hooks())
     return backend.programs
 

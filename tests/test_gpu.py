@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from conftest import train
 from in_turn import untrained
 from test_backends import backend_for, either_model, scattered, train_on
 from wordvane import Word2Vec
@@ -66,7 +67,7 @@ def test_programs_share_the_words_out(corpus_of, topics_text):
 def test_the_imitation_takes_the_kernels_steps(corpus_of, topics_text, imitation, cbow):
     """The rate is high enough for damping. A card's steps lag a little, even in one program."""
     interpreter = card.open_card("cuda")
-    if interpreter.device.type == "cuda":
+    if interpreter.is_real:
         pytest.skip("needs TRITON_INTERPRET=1")
     rare = "".join(f"w{n} " * (1 + n % 5) for n in range(60))
     corpus = corpus_of(topics_text[:40] + rare)
@@ -86,17 +87,16 @@ def test_the_imitation_takes_the_kernels_steps(corpus_of, topics_text, imitation
 @pytest.mark.parametrize(
     "mode", [{"cbow": False}, {"cbow": False, "loss": "hs"}, {}, {"loss": "hs"}], ids=str
 )
-def test_a_whole_card_learns_what_undamped_steps_cannot(
+def test_many_programs_learn_what_undamped_ones_cannot(
     corpus_of, topics_text, imitation, monkeypatch, mode
 ):
-    corpus, config = corpus_of(topics_text * 10), Config(size=16, sample=0, epochs=10, **mode)
-    alone, crowded = untrained(corpus, config), untrained(corpus, config)
-    imitation.train_imitated(alone, corpus, programs=1)
-    imitation.train_imitated(crowded, corpus, programs=264)
-    assert crowded.loss_history[-1] < 1.05 * alone.loss_history[-1]
+    corpus, config = corpus_of(topics_text * 10), Config(size=16, sample=0, epochs=30, **mode)
+    alone, crowded = train(corpus, replace(config, threads=1)), untrained(corpus, config)
+    imitation.train_imitated(crowded, corpus, programs=64)
+    assert crowded.loss_history[-1] < 1.03 * alone.loss_history[-1]
     monkeypatch.setattr(crowds, "MOST_PUSH", 1e9)
     with pytest.raises(DivergenceError):
-        imitation.train_imitated(untrained(corpus, config), corpus, programs=264)
+        imitation.train_imitated(untrained(corpus, config), corpus, programs=64)
 
 
 def test_lines_of_one_rare_word_train(corpus_of, imitation):

@@ -75,7 +75,7 @@ def _first_line(error: Exception) -> str:
 class Card:
     def __init__(self, torch: Any, device: Any, multiprocessors: int) -> None:
         self.torch, self.device, self.multiprocessors = torch, device, multiprocessors
-        self._real, self._streams = device.type == "cuda", torch.get_device_module(device)
+        self.is_real, self._streams = device.type == "cuda", torch.get_device_module(device)
 
     @functools.cached_property
     def _copying(self) -> Any:
@@ -85,7 +85,7 @@ class Card:
     def in_use(self) -> Iterator[None]:
         """All work on the card goes inside this. Triton launches on the current card."""
         try:
-            with self.torch.cuda.device(self.device) if self._real else nullcontext():
+            with self.torch.cuda.device(self.device) if self.is_real else nullcontext():
                 yield
         except RuntimeError as error:  # a card too full to start on raises no OutOfMemoryError
             if "out of memory" not in str(error):
@@ -107,7 +107,7 @@ class Card:
             )
 
     def _free_bytes(self) -> float:
-        if not self._real:
+        if not self.is_real:
             return np.inf
         self.torch.cuda.empty_cache()  # of earlier runs
         return self.torch.cuda.mem_get_info()[0]
@@ -119,7 +119,7 @@ class Card:
 
     def pinned(self, shape: Any, dtype: Any) -> Tensor:
         """Host memory that the card copies by itself. torch reuses it once its copies are done."""
-        return self.torch.empty(shape, dtype=dtype, pin_memory=self._real)
+        return self.torch.empty(shape, dtype=dtype, pin_memory=self.is_real)
 
     def send(self, pinned: Tensor) -> Tensor:
         """Copy while the card finishes earlier work. Keep the result until it has been used."""

@@ -1,6 +1,7 @@
 """How many steps a card takes at once, and how crowded that makes each row."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,9 +40,7 @@ def count_programs(steps_in_epoch: float, schedule: Schedule, room: int) -> int:
     return max(1, min(wanted, room, _MOST_PROGRAMS))
 
 
-def expected_crowds(
-    state: State, corpus: Corpus, centres: NDArray[np.float64]
-) -> NDArray[np.float32]:
+def expected_crowds(state: State, corpus: Corpus, centres: NDArray[Any]) -> NDArray[np.float32]:
     """The predictions that step each row, given how often each word is among the centres."""
     config, crowds = state.config, np.zeros(len(state.weights))
     contexts = config.window + 1 if config.shrink_windows else 2 * config.window

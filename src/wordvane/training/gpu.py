@@ -56,7 +56,7 @@ class GpuBackend:
     ) -> None:
         self._state, self._card, shared = state, card, make_job(state, corpus)
         self._text, self._reach = shared.text, min(shared.text.window, corpus.longest_sentence)
-        self._makeup = state.subwords and state.subwords.makeup(state.config, state.locks)
+        self._makeup = state.subwords.makeup(state.config, state.locks) if state.subwords else None
         settings = _settings(state)
         self._warps = 4 if settings["held"] <= 128 else 8
         centres = crowds.centre_counts(state, corpus)

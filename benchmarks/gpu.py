@@ -1,0 +1,124 @@
+"""Time training on a card, and whole processes beside the CPU's, with the quality of each.
+
+With --imitate no card is needed: `gpu_imitation.py` stands in for it, and only quality is shown.
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from in_turn import read_corpus, untrained
+from scoring import MODES, make_parser, score
+from wordvane.corpus.stream import Corpus
+from wordvane.machine import usable_threads
+from wordvane.training.card import open_card
+from wordvane.training.config import Config
+from wordvane.training.devices import make_backend
+from wordvane.training.loop import Hooks, run_epochs
+from wordvane.training.pipeline import make_schedule
+
+SIZES = {"sg-ns": 128, "cbow-ns": 128, "sg-hs": 200, "cbow-hs": 200}
+
+
+def settings_of(mode: str, options: argparse.Namespace) -> dict:
+    """The imitation keeps the sizes of the CPU's published figures."""
+    return MODES[mode] | ({} if options.imitate else {"size": SIZES[mode]})
+
+
+def train(corpus: Corpus, config: Config, options: argparse.Namespace) -> tuple[float, ...]:
+    """Programs or threads, words a second in the epochs (with the weights' copies), and scores."""
+    state = untrained(corpus, config)
+    schedule = make_schedule(state, corpus, usable_threads(None))
+    if config.device == "cpu":
+        backend = make_backend(state, corpus, schedule)
+    elif options.imitate:
+        from gpu_imitation import ImitatedBackend, h100
+
+        backend = ImitatedBackend(state, corpus, schedule, h100(), options.programs)
+    else:
+        from wordvane.training.gpu import GpuBackend
+
+        backend = GpuBackend(state, corpus, schedule, open_card(config.device), options.programs)
+    before, piece = state.weights.copy(), next(schedule.slices(0))
+    list(backend.train([piece._replace(ranges=piece.ranges[:1])]))  # compiles
+    state.weights[:] = before
+    started = time.perf_counter()
+    run_epochs(state, schedule, backend, Hooks())
+    speed = corpus.words * schedule.epochs / (time.perf_counter() - started)
+    workers = getattr(backend, "programs", schedule.threads)
+    return workers, speed, *score(state.vocabulary.words, state.vectors, options)
+
+
+def compare_training(options: argparse.Namespace) -> None:
+    corpus = read_corpus(options.corpus, Config())
+    print("| Mode | Size | Device | Programs or threads | Million words/s | Analogy | Word pairs |")
+    print("|---|--:|---|--:|--:|--:|--:|")
+    for mode in options.modes:
+        for device in options.device, "cpu":
+            settings = settings_of(mode, options) | {"epochs": options.epochs, "device": device}
+            configs = (Config(seed=seed + 1, **settings) for seed in range(options.seeds))
+            runs = np.array([train(corpus, config, options) for config in configs])
+            speed = "" if options.imitate else f"{np.median(runs[:, 1]) / 1e6:.1f}"
+            cells = mode, settings["size"], device, int(runs[0, 0]), speed
+            print("|", *(f"{cell} |" for cell in cells), end=" ")
+            print("{:.1f} | {:.3f} |".format(*runs[:, 2:].mean(axis=0)), flush=True)
+
+
+def time_process(flags: dict[str, object]) -> float:
+    command = [text for flag, value in flags.items() for text in (f"-{flag}", str(value))]
+    started = time.perf_counter()
+    program = Path(sys.executable).with_name("word2vec")
+    subprocess.run([program, *command], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+
+def compare_processes(options: argparse.Namespace, folder: Path) -> None:
+    """The kernels are compiled by now. Copies raise min-count too, to keep the vocabulary."""
+    print("\n| Mode | Copies of the corpus | Seconds on the card | On the CPU | Ratio |")
+    print("|---|--:|--:|--:|--:|")
+    for copies in options.copies:
+        with open(folder / "corpus", "wb") as target:
+            for _ in range(copies):
+                with open(options.corpus, "rb") as source:
+                    shutil.copyfileobj(source, target)
+        shared = {"train": folder / "corpus", "output": folder / "vectors", "binary": 1, "debug": 0}
+        shared |= {"min-count": 5 * copies, "iter": options.epochs, "threads": usable_threads(None)}
+        for mode in options.modes:
+            flags = shared | settings_of(mode, options)
+            runs = [
+                [time_process(flags | {"device": device}) for device in (options.device, "cpu")]
+                for _ in range(options.seeds)
+            ]
+            card, cpu = map(statistics.median, zip(*runs, strict=True))
+            print(f"| {mode} | {copies} | {card:.1f} | {cpu:.1f} | {cpu / card:.1f} |", flush=True)
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--programs", type=int, help="in place of the backend's own choice")
+    parser.add_argument(
+        "--copies", type=int, nargs="*", default=[1, 10], help="for whole processes"
+    )
+    parser.add_argument("--imitate", action="store_true")
+    options = parser.parse_args()
+    if not options.imitate:
+        card = open_card(options.device)
+        name = card.torch.cuda.get_device_name(card.device) if card.is_real else "The interpreter"
+        print(f"{name}, beside {usable_threads(None)} cores\n")
+    compare_training(options)
+    if not options.imitate:
+        with tempfile.TemporaryDirectory() as scratch:
+            compare_processes(options, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
