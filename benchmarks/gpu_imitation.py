@@ -175,7 +175,7 @@ def _step(job, kept, room, totals, first, rate, reach, draws):
         for c in range(len(centres) if job.hs else 0):
             paths += _lower_path(job, centres[c], radii[c])
         path_tiles = job.hs + -(-paths // TILE)
-        for tile in range(path_tiles + (job.negative > 0) * (CENTRES + job.draws) // TILE):
+        for tile in range(path_tiles + (job.negative > 0) * -(-(CENTRES + job.draws) // TILE)):
             _clear(room.tile)
             room.rows[:] = -1
             if tile < path_tiles:
@@ -235,7 +235,7 @@ def _path_tile(job, room, centres, radii, done):
 @inline
 def _sampled_tile(job, room, centres, draws, number, done):
     seed, _, first_output = draws
-    for j in range(TILE):
+    for j in range(min(TILE, CENTRES + job.draws - done)):
         if done + j >= CENTRES:
             word = draw(job.noise, random_bits(seed, number * (CENTRES + job.draws) + done + j))
             room.rows[j] = first_output + word

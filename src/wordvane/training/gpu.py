@@ -1,6 +1,5 @@
 """The GPU backend: loads of the corpus stream to the card, where two kernels train on each."""
 
-import math
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -30,7 +29,9 @@ _LOAD = 1 << 21  # ids: milliseconds of work, beside which two launches cost lit
 _PACKERS = 2  # threads
 _MOST_HELD = 256  # columns
 _RESIDENT_WARPS = 8  # that a multiprocessor has registers for, at 255 for each thread
-_NEGATIVES_PER_DRAW = 5  # at most, for as many draws as there are centres
+# So a context word meets about as many different negatives as on the CPU. Half as many would fit
+# in the centres' tile, but cost skip-gram almost 2 analogy points.
+_DRAWS_PER_NEGATIVE = 6.4
 
 
 class Load(NamedTuple):
@@ -164,8 +165,6 @@ def _grouped(slices: Iterable[Slice], most_ids: int) -> Iterator[list[Slice]]:
 
 def _settings(state: State) -> dict[str, Any]:
     config, width = state.config, state.weights.shape[1]
-    centres, tile = CENTRES.value, TILE.value
-    outputs = centres + centres * math.ceil(config.negative / _NEGATIVES_PER_DRAW)
     return {
         "width": width,
         "held": min(triton.next_power_of_2(width), _MOST_HELD),
@@ -173,7 +172,7 @@ def _settings(state: State) -> dict[str, Any]:
         "mean": bool(config.cbow_mean),
         "hs": bool(state.tree),
         "negative": config.negative,
-        "draws": math.ceil(outputs / tile) * tile - centres,
+        "draws": max(round(_DRAWS_PER_NEGATIVE * config.negative), (TILE - CENTRES).value),
         "locked": state.locks is not None,
         "subwords": bool(state.subwords),
         "trains_outputs": not config.freeze_output,

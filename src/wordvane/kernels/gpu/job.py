@@ -37,7 +37,7 @@ class Job(NamedTuple):
     mean: Any
     hs: Any
     negative: Any
-    draws: Any  # negatives that a step's centres share; with the centres they make whole tiles
+    draws: Any  # negatives that a step's centres share
     locked: Any
     subwords: Any
     trains_outputs: Any

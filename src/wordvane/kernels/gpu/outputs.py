@@ -49,5 +49,7 @@ def sampled_tile(job, centres, vocabulary, first_output, seed, number, done):
     words = tl.where(passes(tl.load(entries), bits), words, tl.load(entries + 1))
     yes = tl.arange(0, CENTRES)[None, :] == slots[:, None]
     words = tl.where(slots < CENTRES, tl.sum(tl.where(yes, centres[None, :], 0), 1), words)
-    no = (slots >= CENTRES)[:, None] & (words[:, None] != centres[None, :])
-    return first_output + words, yes.to(tl.float32), no.to(tl.float32) * (job.negative / job.draws)
+    live = slots < CENTRES + job.draws
+    no = (live & (slots >= CENTRES))[:, None] & (words[:, None] != centres[None, :])
+    rows = tl.where(live, first_output + words, -1)
+    return rows, yes.to(tl.float32), no.to(tl.float32) * (job.negative / job.draws)
