@@ -26,7 +26,7 @@ from wordvane.training.schedule import Schedule, Slice, count_ids
 from wordvane.training.state import State
 
 _LOAD = 1 << 21  # ids: milliseconds of work, beside which two launches cost little
-_PACKERS = 2  # threads
+_PACKERS = 3  # threads
 _MOST_HELD = 256  # columns
 _RESIDENT_WARPS = 8  # that a multiprocessor has registers for, at 255 for each thread
 # So a context word meets about as many different negatives as on the CPU. Half as many would fit
@@ -82,11 +82,13 @@ class GpuBackend:
             )
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
+        # With a wide window, the context past a passage's ends may be far longer than the passage.
+        groups = _grouped(slices, _LOAD // (1 + self._reach // 512))
         self._reconcile(keep_vectors=True)
         try:
             with (
                 self._card.holding(self._state.weights, self.job.weights),
-                closing(map_in_order(self._pack, self._plan(slices), _PACKERS)) as loads,
+                closing(map_in_order(self._pack, groups, _PACKERS)) as loads,
             ):
                 yield from one_behind(map(self._start, loads))
         finally:
@@ -97,25 +99,19 @@ class GpuBackend:
             weights = self._state.weights
             reconcile(self._makeup, weights, np.zeros_like(weights[:1]), keep_vectors)
 
-    def _plan(self, slices: Iterable[Slice]) -> Iterator[Load]:
-        # With a wide window, the context past a passage's ends may be far longer than the passage.
-        for pieces in _grouped(slices, _LOAD // (1 + self._reach // 512)):
-            first, last = pieces[0], pieces[-1]
-            ranges = np.concatenate([piece.ranges for piece in pieces])
-            passages, length = list_passages(self._text, first.seed, ranges)
-            yield Load(
-                self._card.pinned(passages.shape, torch.int64).copy_(torch.from_numpy(passages)),
-                self._card.pinned(length, torch.int32),
-                count_ids(ranges),
-                float(first.rate),
-                float(first.rate - last.rate - last.slope * count_ids(last.ranges)),
-                first.seed,
-                (first.seed + (1 + int(ranges[0, 0])) * 0xD1342543DE82EF95) % (1 << 63),
-            )
-
-    def _pack(self, load: Load) -> Load:
-        pack(self._text.ids, load.passages.numpy(), load.ids.numpy())
-        return load
+    def _pack(self, pieces: list[Slice]) -> Load:
+        first, last = pieces[0], pieces[-1]
+        ranges = np.concatenate([piece.ranges for piece in pieces])
+        passages, length = list_passages(self._text, first.seed, ranges)
+        with self._card.in_use():  # each thread has a current card of its own
+            listed = self._card.pinned(passages.shape, torch.int64)
+            ids = self._card.pinned(length, torch.int32)
+        listed.numpy()[:] = passages
+        pack(self._text.ids, passages, ids.numpy())
+        last_rate = last.rate + last.slope * count_ids(last.ranges)
+        rates = float(first.rate), float(first.rate - last_rate)
+        negatives_seed = (first.seed + (1 + int(ranges[0, 0])) * 0xD1342543DE82EF95) % (1 << 63)
+        return Load(listed, ids, count_ids(ranges), *rates, first.seed, negatives_seed)
 
     def _start(self, load: Load) -> Callable[[], Tally]:
         card = self._card
