@@ -23,6 +23,11 @@ from wordvane.training.card import Card
 from wordvane.training.config import Config
 from wordvane.training.pipeline import make_schedule
 
+SHARED_KB = {
+    90: 228,
+    80: 164,
+    89: 100,
+}  # of a multiprocessor, of which a program may have all but 1
 HS, BOTH = {"hs": True, "negative": 0}, {"hs": True, "negative": 40}
 VARIANTS = {
     f"{model}-{name}": {"cbow": model == "cbow"} | settings
@@ -67,7 +72,8 @@ def compile_for(capability: int, name: str, folder: Path):
     corpus = read_corpus(folder / "text", config)
     state = untrained(corpus, config)
     state.locks = np.full(8, 0.5, np.float32) if "everything" in name else None
-    schedule, card = make_schedule(state, corpus, 1), Card(torch, torch.device("cpu"), 1)
+    schedule = make_schedule(state, corpus, 1)
+    card = Card(torch, torch.device("cpu"), 1, SHARED_KB[capability] << 10)
     with mock.patch.multiple(gpu, subsample=Compiler(gpu.subsample), sweep=Compiler(gpu.sweep)):
         list(gpu.GpuBackend(state, corpus, schedule, card).train(schedule.slices(0)))
         return gpu.sweep.compiled
@@ -83,7 +89,9 @@ def usage(kernel, folder: Path) -> tuple[int, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--capabilities", type=int, nargs="+", default=[90, 80])
+    parser.add_argument(
+        "--capabilities", type=int, nargs="+", choices=SHARED_KB, default=list(SHARED_KB)
+    )
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     options = parser.parse_args()
     print("| Card | Variant | Warps | Registers | Spilt bytes | Shared bytes | Seconds |")
@@ -94,6 +102,7 @@ def main() -> None:
                 started = time.perf_counter()
                 kernel = compile_for(capability, name, Path(scratch))
                 seconds, facts = time.perf_counter() - started, kernel.metadata
+                assert facts.shared <= (SHARED_KB[capability] - 1) << 10, name
                 cells = facts.num_warps, *usage(kernel, Path(scratch)), facts.shared
                 print(f"| sm_{capability}", name, *cells, f"{seconds:.1f} |", sep=" | ", flush=True)
 

@@ -35,7 +35,7 @@ from wordvane.training.pipeline import make_schedule
 from wordvane.training.state import State
 
 CENTRES, TILE, TOP_LEVELS = shapes.CENTRES.value, shapes.TILE.value, shapes.TOP_LEVELS.value
-REPEAT = rows.REPEAT.value
+REPEAT, SLOTS_PER_PASS = rows.REPEAT.value, shapes.SLOTS_PER_PASS.value
 
 compiled = numba.njit(fastmath=True, error_model="numpy", _nrt=False)
 inline = numba.njit(fastmath=True, error_model="numpy", _nrt=False, forceinline=True)
@@ -130,62 +130,70 @@ def _sweep(job, kept, room, totals, programs, rates, reach, draws):
     share = -(-length // (CENTRES * programs)) * CENTRES
     for done in range(0, share, CENTRES):
         rate = np.float32(rates[0] - rates[1] * done / share)
-        for first in range(done, length, share):
-            _step(job, kept, room, totals, first, rate, reach, draws)
-        for row in range(len(room.touched) if programs > 1 else 0):
-            if room.touched[row]:
-                room.touched[row] = False
-                _copy(room, job.weights[row], room.newest[row])
+        for slot in range(0, CENTRES + job.draws, SLOTS_PER_PASS):
+            for first in range(done, length, share):
+                _step(job, kept, room, totals, first, slot, rate, reach, draws)
+            for row in range(len(room.touched) if programs > 1 else 0):
+                if room.touched[row]:
+                    room.touched[row] = False
+                    _copy(room, job.weights[row], room.newest[row])
 
 
 @inline
-def _step(job, kept, room, totals, first, rate, reach, draws):
+def _step(job, kept, room, totals, first, slot, rate, reach, draws):
     stop = min(first + CENTRES, kept.length[0])
-    centres, radii = kept.words[first:stop], kept.radii[first:stop]
-    for radius in radii:
-        totals[3] += radius > 0
+    for radius in kept.radii[first:stop]:
+        totals[3] += radius > 0 and not slot
     lowest, high = _span(kept, first, stop, reach)
     for word in kept.words[lowest:high]:
         prefetch_row(address(job.weights, word), job.width)
         prefetch_row(address(room.newest, word), job.width)
     for low in range(lowest, lowest + 1 if job.cbow else high, TILE):
-        top = high if job.cbow else min(low + TILE, high)
-        _clear(room.hidden), _clear(room.errors)
-        sizes = room.sums[3]
-        sizes[:CENTRES] = 0
-        for start in range(low, top, TILE):
-            for i in range(_list_pairs(kept, room, first, stop, start, top)):
-                vector = room.steps[0] if job.cbow else room.hidden[i]
-                _read_word(job, room, kept.words[start + i], vector)
-                for c in range(CENTRES):
-                    sizes[c] += room.pairs[i, c]
-                    if job.cbow and room.pairs[i, c]:
-                        _add(room, room.hidden[c], 1, vector)
-        if job.cbow:
-            room.pairs[:] = 0
-            for c in range(CENTRES):
-                room.pairs[c, c] = sizes[c] > 0
-                scale = np.float32(1 / max(sizes[c], 1) if job.mean else 1)
-                for column in range(16 * len(room.lines)):
-                    room.hidden[c, column] *= scale
-        for c in range(CENTRES):
-            totals[2] += min(sizes[c], 1) if job.cbow else sizes[c]
+        span = low, high if job.cbow else min(low + TILE, high)
         number = first << 20 | (low - lowest) // TILE
-        paths = 0
-        for c in range(len(centres) if job.hs else 0):
-            paths += _lower_path(job, centres[c], radii[c])
-        path_tiles = job.hs + -(-paths // TILE)
-        for tile in range(path_tiles + (job.negative > 0) * -(-(CENTRES + job.draws) // TILE)):
-            _clear(room.tile)
-            room.rows[:] = -1
-            if tile < path_tiles:
-                _path_tile(job, room, centres, radii, (tile - 1) * TILE)
-            else:
-                _sampled_tile(job, room, centres, draws, number, (tile - path_tiles) * TILE)
-            _learn(job, room, totals, rate)
-        for start in range(low, top, TILE):
-            count = _list_pairs(kept, room, first, stop, start, top)
-            _hand_back(job, room, kept.words[start : start + count], rate)
+        _pass(job, kept, room, totals, (first, stop), span, slot, rate, draws, number)
+
+
+@inline
+def _pass(job, kept, room, totals, step, span, slot, rate, draws, number):
+    (first, stop), (low, top) = step, span
+    centres, radii = kept.words[first:stop], kept.radii[first:stop]
+    _clear(room.hidden), _clear(room.errors)
+    sizes = room.sums[3]
+    sizes[:CENTRES] = 0
+    for start in range(low, top, TILE):
+        for i in range(_list_pairs(kept, room, first, stop, start, top)):
+            vector = room.steps[0] if job.cbow else room.hidden[i]
+            _read_word(job, room, kept.words[start + i], vector)
+            for c in range(CENTRES):
+                sizes[c] += room.pairs[i, c]
+                if job.cbow and room.pairs[i, c]:
+                    _add(room, room.hidden[c], 1, vector)
+    if job.cbow:
+        room.pairs[:] = 0
+        for c in range(CENTRES):
+            room.pairs[c, c] = sizes[c] > 0
+            scale = np.float32(1 / max(sizes[c], 1) if job.mean else 1)
+            for column in range(16 * len(room.lines)):
+                room.hidden[c, column] *= scale
+    for c in range(0 if slot else CENTRES):
+        totals[2] += min(sizes[c], 1) if job.cbow else sizes[c]
+    paths = 0
+    for c in range(len(centres) if job.hs else 0):
+        paths += _lower_path(job, centres[c], radii[c])
+    path_tiles = 0 if slot else job.hs + -(-paths // TILE)
+    slots = min(SLOTS_PER_PASS, CENTRES + job.draws - slot) if job.negative else 0
+    for tile in range(path_tiles + -(-slots // TILE)):
+        _clear(room.tile)
+        room.rows[:] = -1
+        if tile < path_tiles:
+            _path_tile(job, room, centres, radii, (tile - 1) * TILE)
+        else:
+            _sampled_tile(job, room, centres, draws, number, slot + (tile - path_tiles) * TILE)
+        _learn(job, room, totals, rate)
+    for start in range(low, top, TILE):
+        count = _list_pairs(kept, room, first, stop, start, top)
+        _hand_back(job, room, kept.words[start : start + count], rate)
 
 
 @inline

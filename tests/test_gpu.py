@@ -72,7 +72,14 @@ def test_the_imitation_takes_the_kernels_steps(corpus_of, topics_text, imitation
     rare = "".join(f"w{n} " * (1 + n % 5) for n in range(60))
     corpus = corpus_of(topics_text[:40] + rare)
     config = Config(
-        device="cuda", size=16, cbow=cbow, hs=True, window=9, subwords=cbow, sample=0.01
+        device="cuda",
+        size=16,
+        cbow=cbow,
+        hs=True,
+        negative=14 if cbow else 5,
+        window=9,
+        subwords=cbow,
+        sample=0.01,
     )
     real, imitated = scattered(corpus, config), scattered(corpus, config)
     schedule = make_schedule(imitated, corpus, 1)
@@ -153,7 +160,9 @@ def machine(monkeypatch):
         "current_device": 0,
         "get_device_capability": (9, 0),
         "get_device_name": "Card",
-        "get_device_properties": SimpleNamespace(multi_processor_count=132),
+        "get_device_properties": SimpleNamespace(
+            multi_processor_count=132, shared_memory_per_multiprocessor=228 << 10
+        ),
         "mem_get_info": (10**10, 10**10),
         "device": nullcontext(),
     }

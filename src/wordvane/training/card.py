@@ -41,8 +41,9 @@ def open_card(name: str) -> "Card":
             f"Triton could not build its launcher ({_first_line(error)}); install a C compiler "
             f"and Python's headers, {_OR_CPU}"
         ) from error
-    multiprocessors = torch.cuda.get_device_properties(index).multi_processor_count
-    return Card(torch, torch.device("cuda", index), multiprocessors)
+    facts = torch.cuda.get_device_properties(index)
+    sizes = facts.multi_processor_count, facts.shared_memory_per_multiprocessor
+    return Card(torch, torch.device("cuda", index), *sizes)
 
 
 def _find(torch: Any, name: str) -> int:
@@ -73,7 +74,10 @@ def _first_line(error: Exception) -> str:
 
 
 class Card:
-    def __init__(self, torch: Any, device: Any, multiprocessors: int) -> None:
+    def __init__(
+        self, torch: Any, device: Any, multiprocessors: int, shared_bytes: int = 228 << 10
+    ) -> None:
+        self.shared_bytes = shared_bytes  # of each multiprocessor; an H100's unless it is given
         self.torch, self.device, self.multiprocessors = torch, device, multiprocessors
         self.is_real, self._streams = device.type == "cuda", torch.get_device_module(device)
 

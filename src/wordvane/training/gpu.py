@@ -27,7 +27,7 @@ from wordvane.training.state import State
 
 _LOAD = 1 << 21  # ids: milliseconds of work, beside which two launches cost little
 _PACKERS = 3  # threads
-_MOST_HELD = 256  # columns
+_BYTES_FOR_256 = 160 << 10  # of shared memory; a desktop's card has 100 KB, and holds 128 columns
 _RESIDENT_WARPS = 8  # that a multiprocessor has registers for, at 255 for each thread
 # So a context word meets about as many different negatives as on the CPU. Half as many would fit
 # in the centres' tile, but cost skip-gram almost 2 analogy points.
@@ -58,7 +58,7 @@ class GpuBackend:
         self._state, self._card, shared = state, card, make_job(state, corpus)
         self._text, self._reach = shared.text, min(shared.text.window, corpus.longest_sentence)
         self._makeup = state.subwords.makeup(state.config, state.locks) if state.subwords else None
-        settings = _settings(state)
+        settings = _settings(state, most_held=256 if card.shared_bytes >= _BYTES_FOR_256 else 128)
         self._warps = 4 if settings["held"] <= 128 else 8
         centres = crowds.centre_counts(state, corpus)
         room = card.multiprocessors * _RESIDENT_WARPS // self._warps
@@ -159,11 +159,11 @@ def _grouped(slices: Iterable[Slice], most_ids: int) -> Iterator[list[Slice]]:
         yield group
 
 
-def _settings(state: State) -> dict[str, Any]:
+def _settings(state: State, most_held: int) -> dict[str, Any]:
     config, width = state.config, state.weights.shape[1]
     return {
         "width": width,
-        "held": min(triton.next_power_of_2(width), _MOST_HELD),
+        "held": min(triton.next_power_of_2(width), most_held),
         "cbow": bool(config.cbow),
         "mean": bool(config.cbow_mean),
         "hs": bool(state.tree),

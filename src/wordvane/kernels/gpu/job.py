@@ -7,6 +7,8 @@ import triton.language as tl
 CENTRES = tl.constexpr(16)  # neighbouring words that step together
 TILE = tl.constexpr(32)  # context words, or output rows, in one matrix product
 TOP_LEVELS = tl.constexpr(5)  # of the tree, whose nodes fit in one tile
+# Many negatives at once would overshoot, so the context steps after each so many sampled rows.
+SLOTS_PER_PASS = tl.constexpr(96)
 PART = tl.constexpr(64)  # columns that are taken at once, of those that registers do not hold
 
 

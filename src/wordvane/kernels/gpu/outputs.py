@@ -40,8 +40,9 @@ def path_tile(job, starts, lengths, done):
 
 
 @triton.jit
-def sampled_tile(job, centres, vocabulary, first_output, seed, number, done):
+def sampled_tile(job, centres, drawing, done):
     """The centres come first, and then the negatives, which each count for a part of one."""
+    vocabulary, first_output, seed, number = drawing
     slots = done + tl.arange(0, TILE)
     bits = random_bits(seed, number * (CENTRES + job.draws) + slots)
     words = below(vocabulary, bits)

@@ -7,7 +7,7 @@ import triton
 import triton.language as tl
 
 from wordvane.kernels.gpu.inputs import find_span, gather, hand_back
-from wordvane.kernels.gpu.job import CENTRES, PART, TILE, Step
+from wordvane.kernels.gpu.job import CENTRES, PART, SLOTS_PER_PASS, TILE, Step
 from wordvane.kernels.gpu.outputs import lower_paths, path_tile, sampled_tile, top_tile
 from wordvane.kernels.gpu.rows import add, damping, read
 
@@ -41,28 +41,42 @@ def sweep(
         step = Step(kept, length, rate - fall * ((first - begin) / share), first, radii, sentences)
         words += (radii > 0).to(tl.int32)
         lowest, high = find_span(step, reach)
-        for low in range(lowest, lowest + 1 if job.cbow else high, TILE):
-            columns = tl.arange(0, job.held)
-            hidden, predicts = gather(job, step, low, high, columns)
-            predictions += tl.sum(predicts, 0).to(tl.int64)
-            inputs = low, high, hidden, predicts
-            sums = tl.zeros_like(hidden), losses, decisions
-            if job.hs:
-                sums = _learn(job, step, inputs, top_tile(job, centres), sums)
-                starts, lengths = lower_paths(job, centres, radii > 0)
-                for done in range(0, tl.sum(lengths), TILE):
-                    sums = _learn(job, step, inputs, path_tile(job, starts, lengths, done), sums)
-            if job.negative:
+        for slot in range(0, CENTRES + job.draws, SLOTS_PER_PASS):
+            for low in range(lowest, lowest + 1 if job.cbow else high, TILE):
                 number = tl.cast(first, tl.int64) << 20 | (low - lowest) // TILE
-                for done in range(0, CENTRES + job.draws, TILE):
-                    tile = sampled_tile(job, centres, vocabulary, first_output, seed, number, done)
-                    sums = _learn(job, step, inputs, tile, sums)
-            errors, losses, decisions = sums
-            hand_back(job, step, low, high, columns, errors)
+                drawing = vocabulary, first_output, seed, number
+                columns = tl.arange(0, job.held)
+                hidden, predicts = gather(job, step, low, high, columns)
+                inputs = low, high, hidden, predicts
+                sums = tl.zeros_like(hidden), losses, decisions
+                if slot == 0:
+                    predictions += tl.sum(predicts, 0).to(tl.int64)
+                    if job.hs:
+                        sums = _learn_paths(job, step, inputs, centres, sums)
+                if job.negative:
+                    sums = _learn_samples(job, step, inputs, centres, drawing, slot, sums)
+                errors, losses, decisions = sums
+                hand_back(job, step, low, high, columns, errors)
     tl.atomic_add(totals, tl.sum(losses.to(tl.float64)))
     tl.atomic_add(totals + 1, tl.sum(decisions.to(tl.float64)))
     tl.atomic_add(totals + 2, tl.sum(predictions).to(tl.float64))
     tl.atomic_add(totals + 3, tl.sum(words).to(tl.float64))
+
+
+@triton.jit
+def _learn_paths(job, step, inputs, centres, sums):
+    sums = _learn(job, step, inputs, top_tile(job, centres), sums)
+    starts, lengths = lower_paths(job, centres, step.radii > 0)
+    for done in range(0, tl.sum(lengths), TILE):
+        sums = _learn(job, step, inputs, path_tile(job, starts, lengths, done), sums)
+    return sums
+
+
+@triton.jit
+def _learn_samples(job, step, inputs, centres, drawing, slot, sums):
+    for done in range(slot, tl.minimum(slot + SLOTS_PER_PASS, CENTRES + job.draws), TILE):
+        sums = _learn(job, step, inputs, sampled_tile(job, centres, drawing, done), sums)
+    return sums
 
 
 @triton.jit
