@@ -98,6 +98,15 @@ class TestSeveralNodes:
             Word2Vec(path, ray="auto")
         ray.shutdown()
 
+    def test_each_card_gets_a_worker(self, nodes, tmp_path, cuda):
+        (path := tmp_path / "in.txt").write_text("a b c d\n" * 12)
+        node = nodes.add_node(num_cpus=2, num_gpus=1)
+        model = Word2Vec(path, ray=nodes.address, device=cuda, **SMALL | {"epochs": 2})
+        nodes.remove_node(node)
+        assert model.loss_history[1] < model.loss_history[0]
+        with pytest.raises(ClusterError, match="has 0 GPUs"):
+            Word2Vec(path, ray=nodes.address, device=cuda)
+
     def test_lost_workers_and_nodes_are_replaced(self, nodes, path, monkeypatch, caplog):
         monkeypatch.setattr(backend, "_BYTES_PER_MERGER", 1)
         hand_out, calls = backend.ClusterBackend._hand_out, itertools.count(1)

@@ -3,6 +3,7 @@
 import gzip
 import random
 from collections import Counter
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -115,7 +116,7 @@ def test_workers_hold_the_drivers_weights_and_locked_rows_stay(path, monkeypatch
     monkeypatch.setattr(backend, "_BYTES_PER_MERGER", 1)
     monkeypatch.setattr("wordvane.training.cluster.merging._FEW_USES", 0)
     config, cluster = (
-        Config(size=8, hs=True, sample=0, epochs=1, subwords=subwords),
+        Config(size=8, hs=True, sample=0, epochs=2, subwords=subwords),
         InTurnCluster(3),
     )
     corpus = share_corpus(path, config, cluster)
@@ -138,6 +139,24 @@ def test_workers_hold_the_drivers_weights_and_locked_rows_stay(path, monkeypatch
         exchanged = slice(state.first_node * subwords, None)
         np.testing.assert_allclose(workers[exchanged], drivers[exchanged], atol=1e-5)
     assert (state.vectors == before).all(axis=1).tolist() == (state.locks == 0).tolist()
+
+
+def test_what_is_written_between_epochs_reaches_the_workers(path):
+    config, cluster = Config(size=8, epochs=3, sample=0), InTurnCluster(2)
+    corpus = share_corpus(path, config, cluster)
+    state, submit, calls = untrained(corpus, config), cluster.submit, []
+    state.locks = np.float32(np.arange(len(state.vocabulary)) > 0)
+
+    @contextmanager
+    def write_before_the_last():
+        if len(state.loss_history) == 2:
+            state.vectors[0, 5] = 0.25
+        yield
+
+    cluster.submit = lambda *given, **more: calls.append(given[:2]) or submit(*given, **more)
+    pipeline.train(state, corpus, Hooks(around_epoch=write_before_the_last))
+    assert calls.count((1, "begin")) == 2
+    assert cluster.actors[1]._trainer._state.vectors[0, 5] == 0.25
 
 
 def test_a_restarted_worker_has_its_round_done_again(path, caplog):

@@ -16,7 +16,7 @@ from wordvane.kernels.gpu.job import CENTRES, TILE, TOP_LEVELS, Job
 from wordvane.kernels.gpu.subsample import Kept, subsample
 from wordvane.kernels.gpu.sweep import sweep
 from wordvane.kernels.passages import list_passages, pack
-from wordvane.kernels.stand_ins import Makeup, reconcile
+from wordvane.kernels.stand_ins import Makeup
 from wordvane.parallel import map_in_order
 from wordvane.training import crowds
 from wordvane.training.backend import Tally
@@ -57,7 +57,7 @@ class GpuBackend:
     ) -> None:
         self._state, self._card, shared = state, card, make_job(state, corpus)
         self._text, self._reach = shared.text, min(shared.text.window, corpus.longest_sentence)
-        self._makeup = state.subwords.makeup(state.config, state.locks) if state.subwords else None
+        makeup = state.subwords.makeup(state.config, state.locks) if state.subwords else None
         settings = _settings(state, most_held=256 if card.shared_bytes >= _BYTES_FOR_256 else 128)
         self._warps = 4 if settings["held"] <= 128 else 8
         centres = crowds.centre_counts(state, corpus)
@@ -68,7 +68,7 @@ class GpuBackend:
         tables = {
             "crowds": crowds.expected_crowds(state, corpus, in_flight),
             "noise": shared.sampling.noise,
-            **_word_tables(state, self._makeup),
+            **_word_tables(state, makeup),
             **(_tree_tables(state.tree.paths, state.first_node) if state.tree else {}),
         }
         card.check_room(state.weights.nbytes + sum(table.nbytes for table in tables.values()))
@@ -84,7 +84,7 @@ class GpuBackend:
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         # With a wide window, the context past a passage's ends may be far longer than the passage.
         groups = _grouped(slices, _LOAD // (1 + self._reach // 512))
-        self._reconcile(keep_vectors=True)
+        self._state.reconcile(keep_vectors=True)
         try:
             with (
                 self._card.holding(self._state.weights, self.job.weights),
@@ -92,12 +92,7 @@ class GpuBackend:
             ):
                 yield from one_behind(map(self._start, loads))
         finally:
-            self._reconcile(keep_vectors=False)
-
-    def _reconcile(self, keep_vectors: bool) -> None:
-        if self._makeup:
-            weights = self._state.weights
-            reconcile(self._makeup, weights, np.zeros_like(weights[:1]), keep_vectors)
+            self._state.reconcile(keep_vectors=False)
 
     def _pack(self, pieces: list[Slice]) -> Load:
         first, last = pieces[0], pieces[-1]

@@ -4,9 +4,12 @@ import itertools
 import logging
 import math
 import time
+import zlib
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from wordvane.training.backend import Tally
 from wordvane.training.cluster.rounds import Rounds
@@ -30,6 +33,14 @@ class _Round(NamedTuple):
     late: list[Any]
 
 
+class _Left(NamedTuple):
+    """How the last call to `train` ended."""
+
+    workers: object
+    checksum: int
+    merged: list[Any]  # that the workers have yet to take in
+
+
 class ClusterBackend:
     def __init__(self, state: State, corpus: SharedCorpus, rounds: Rounds) -> None:
         self._state, self._corpus, self._cluster = state, corpus, corpus.cluster
@@ -38,6 +49,7 @@ class ClusterBackend:
         self._mergers = min(max(wanted, 2), len(self._ranks))
         self._plan = with_weights(state, state.weights[:0]), rounds, self._mergers
         self._attempt = next(_numbers), 0
+        self._left: _Left | None = None
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
         waiting = iter(slices)
@@ -62,19 +74,30 @@ class ClusterBackend:
 
     def _try(self, rounds: Iterator[Slice], unfinished: deque[Slice]) -> Iterator[Tally]:
         """A round is handed out before the last one is collected, so no worker waits for us."""
-        with self._cluster.in_use():
-            self._begin()
-            earlier = last = _Round([], [], [])
-            for round_ in itertools.chain(rounds, [None]):
-                current = last
-                if round_:
-                    unfinished.append(round_)
-                    current = self._hand_out(round_, last.urgent + earlier.late)
-                if last.reports:
-                    tally = self._collect(last)
-                    unfinished.popleft()
-                    yield tally
-                earlier, last = last, current
+        with self._cluster.in_use() as workers:
+            left, self._left = self._left, None
+            # Sending the weights to every worker is slow, and needless if they are as we left them.
+            if left and left.workers is workers and left.checksum == self._checksum():
+                merged = left.merged
+            else:
+                merged = []
+                self._begin()
+            last = _Round([], [], [])
+            for round_ in rounds:
+                unfinished.append(round_)
+                before, last = last, self._hand_out(round_, merged)
+                merged = last.urgent + before.late
+                if before.reports:
+                    yield self._collect(before, unfinished)
+            if last.reports:
+                yield self._collect(last, unfinished)
+            self._left = _Left(workers, self._checksum(), merged + last.late)
+
+    def _checksum(self) -> int:
+        """Of the rows that are exchanged, which under subwords leaves out the words' vectors."""
+        state = self._state
+        rows = state.weights[state.first_node if state.subwords else 0 :].view(np.uint64)
+        return zlib.crc32((rows @ np.arange(1, 2 * rows.shape[1], 2, np.uint64)).data)
 
     def _begin(self) -> None:
         cluster = self._cluster
@@ -101,12 +124,13 @@ class ClusterBackend:
         ]
         return _Round(list(reports), urgent, late)
 
-    def _collect(self, round_: _Round) -> Tally:
+    def _collect(self, round_: _Round, unfinished: deque[Slice]) -> Tally:
         """The weights change only once all of the round is here."""
         results = self._cluster.get(round_.reports + round_.urgent + round_.late)
         reports, merged = results[: len(self._ranks)], results[len(self._ranks) :]
         for delta in merged:
             delta.add_to(self._state.weights)
+        unfinished.popleft()
         tally, now = sum((report.tally for report in reports), Tally()), time.perf_counter()
         logger.debug(
             "A round of %d ids took %.3f s; a worker sent %d bytes, and gets %d",

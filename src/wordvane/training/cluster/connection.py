@@ -53,12 +53,13 @@ class Cluster:
         weakref.finalize(self, self._open.close)
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
+    def in_use(self) -> Iterator[object]:
+        """Yield an object that stays the same for as long as the workers do."""
         self._users += 1
         try:
             if not self._actors:
                 self._start()
-            yield
+            yield self._actors
         except Interrupted:
             raise
         except BaseException:  # the workers may be busy with what nobody wants any more

@@ -156,13 +156,13 @@ class _Trainer:
         self._unmerged = deque(), deque()
 
     def train(self, round_: Slice, merged: tuple[Delta, ...]) -> tuple[Any, ...]:
-        """In come each merger's urgent rows of the last round, then the late of the one before.
+        """In come each merger's urgent rows of the last round, then the late ones that are due.
 
         A report goes out, and this round's deltas in the same order.
         """
         state, ids, tally = self._state, count_ids(round_.ranges), Tally()
         for place, delta in enumerate(merged):
-            self._replica.replace(self._unmerged[place // self._mergers].popleft(), delta)
+            self._replica.replace(self._unmerged[place >= self._mergers].popleft(), delta)
         if self._backend:
             state.reconcile(keep_vectors=False)
             slices = self._rounds.share(round_, self._schedule, self._rank)
@@ -172,7 +172,7 @@ class _Trainer:
         parts = rows % self._mergers + self._mergers * self.rule.can_wait(rows, ids)
         deltas = [self._replica.take(rows[parts == part]) for part in range(2 * self._mergers)]
         for place, delta in enumerate(deltas):
-            self._unmerged[place // self._mergers].append(delta)
+            self._unmerged[place >= self._mergers].append(delta)
         moments = None
         if self._rank < self._mergers:
             rate = (round_.rate + round_.slope * ids / 2) * self._rounds.gain
