@@ -97,7 +97,7 @@ class ClusterBackend:
         """Of the rows that are exchanged, which under subwords leaves out the words' vectors."""
         state = self._state
         rows = state.weights[state.first_node if state.subwords else 0 :].view(np.uint64)
-        return zlib.crc32((rows @ np.arange(1, 2 * rows.shape[1], 2, np.uint64)).data)
+        return zlib.crc32((rows @ np.arange(1, 2 * rows.shape[1], 2, dtype=np.uint64)).data)
 
     def _begin(self) -> None:
         cluster = self._cluster
