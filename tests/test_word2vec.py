@@ -66,6 +66,7 @@ import gensim.models.word2vec, gensim.test.utils
 from gensim import matutils, utils
 from gensim.corpora.dictionary import Dictionary
 assert gensim.models.Word2Vec is wordvane.Word2Vec and "numba" not in sys.modules
+assert not hasattr(gensim, "downloader") and getattr(gensim.models, "Doc2Vec", 1) == 1
 for line in "import gensim.downloader", "from gensim.models import Doc2Vec", "utils.lemmatize":
     try:
         exec(line)

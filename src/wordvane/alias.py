@@ -10,28 +10,20 @@ from typing import Any
 
 from wordvane.errors import MissingError
 
-_GENSIMS_OWN = """
-    downloader interfaces parsing scripts similarities summarization topic_coherence
-    AuthorTopicModel CoherenceModel Doc2Vec EnsembleLda HdpModel LdaModel LdaMulticore LsiModel Nmf
-    OkapiBM25Model RpModel TfidfModel TranslationMatrix coherencemodel doc2vec ldamodel ldamulticore
-    lsimodel poincare tfidfmodel wrappers BleiCorpus HashDictionary MmCorpus TextCorpus
-    BrownCorpus SaveLoad
-""".split()  # noqa: SIM905
-
 
 def install_as_gensim() -> None:
     """Make `import gensim` give wordvane in this process. Call it before gensim is imported."""
     if sys.modules.get("gensim", sys.modules["wordvane"]) is not sys.modules["wordvane"]:
         raise MissingError("gensim itself is already imported; call install_as_gensim() earlier")
     if _Alias not in sys.meta_path:
-        sys.meta_path.insert(0, _Alias)
+        sys.meta_path[:] = _Alias, *sys.meta_path, _Lacking
 
 
 def lacking(module: str) -> Callable[[str], Any]:
-    """A module's `__getattr__`. Only an ImportError keeps its message in `from ... import`."""
+    """A module's `__getattr__`."""
 
     def explain(name: str) -> Any:
-        raise (MissingError if name in _GENSIMS_OWN else AttributeError)(_lacks(f"{module}.{name}"))
+        raise AttributeError(_lacks(f"{module}.{name}"))
 
     return explain
 
@@ -48,11 +40,10 @@ class _Alias:
 
     @classmethod
     def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name.partition(".")[0] != "gensim":
-            return None
-        if not importlib.util.find_spec(name.replace("gensim", "wordvane", 1)):
-            raise MissingError(_lacks(name), name=name)
-        return ModuleSpec(name, cls)  # type: ignore[arg-type]
+        ours = name.replace("gensim", "wordvane", 1)
+        if name.partition(".")[0] == "gensim" and importlib.util.find_spec(ours):
+            return ModuleSpec(name, cls)  # type: ignore[arg-type]
+        return None
 
     @staticmethod
     def create_module(spec: ModuleSpec) -> None:
@@ -62,3 +53,12 @@ class _Alias:
     def exec_module(module: ModuleType) -> None:
         ours = importlib.import_module(module.__name__.replace("gensim", "wordvane", 1))
         sys.modules[module.__name__] = ours
+
+
+class _Lacking:
+    """The last finder. `from ... import` drops an AttributeError's message, and then asks it."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> None:
+        if name.startswith("wordvane."):
+            raise MissingError(_lacks(name), name=name.replace("wordvane", "gensim", 1))
