@@ -14,6 +14,7 @@ from test_quality import purity_of
 from test_word2vec import knows_topic
 from wordvane import Word2Vec, train
 from wordvane.corpus.vocabulary import Vocabulary
+from wordvane.errors import InputError
 from wordvane.models.checkpoint import Checkpoint
 from wordvane.training.automatic import choose
 from wordvane.training.config import Config
@@ -159,6 +160,7 @@ def test_frozen_outputs_keep_models_in_one_space(old):
         ("--from m --size 9", "trained with --size 12, which cannot change"),
         ("--from m --cbow 1", "trained with --cbow 0"),
         ("--from m --loss hs", "trained with --hs 0"),
+        ("--from m --loss softmax", "trained with --loss ns"),
         ("--from m --lowercase", "trained with --lowercase False"),
         ("--from v.vec", "no output weights, which --from needs; give it as --init"),
         ("--init v.vec --size 9", "has vectors of --size 2, not 9"),
@@ -187,3 +189,20 @@ def test_the_command_prints_its_choice_and_trains_on(shell):
 def test_subwords_are_chosen_for_a_language_and_not_for_ids(words, subwords):
     vocabulary = Vocabulary(words, np.array([10**6, 10**6]))
     assert choose(vocabulary, Config(), None)["subwords"] == subwords
+
+
+@pytest.mark.parametrize("applied", ["sum", None])
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("syn0", (18, 7)), ("syn0", (9, 12)), ("syn1neg", (9, 12)), ("syn1neg", (18, 7))],
+)
+def test_post_processing_names_an_array_that_does_not_fit(sentences, applied, name, shape):
+    model = Word2Vec(sentences, vector_size=12, epochs=1, postprocess=applied)
+    model.postprocess, fitting = "sum", getattr(model, name).copy()
+    setattr(model, name, np.ones(shape))
+    before = model.wv.vectors.copy()
+    with pytest.raises(InputError, match="shape|size|18 keys but 9"):
+        model.train(sentences)
+    np.testing.assert_array_equal(model.wv.vectors, before)
+    setattr(model, name, fitting)
+    model.train(sentences)

@@ -164,3 +164,14 @@ def test_names_of_files_and_columns_are_never_taken_for_text(tmp_path, topics_te
         read(pd.DataFrame({"text": [RAW]}), segment="zh")
     with pytest.raises(InputError, match="give `segment` zh"):
         read(tmp_path)
+
+
+def test_word_lists_are_parsed_again_only_when_they_change():
+    model = Word2Vec(segment="zh", user_dict=["孔明 5"], stopwords=["的"])
+    first, second = model.preparation(), model.preparation()
+    assert first.user_dict is second.user_dict
+    assert first.stopwords is second.stopwords
+    model.user_dict.append("云长")
+    model.stopwords[0] = "了"
+    assert model.preparation().user_dict == (("孔明", 5), ("云长", None))
+    assert model.preparation().stopwords == ("了",)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from wordvane.errors import ArgumentError, InputError, SettingError
 from wordvane.reading import read_lines
@@ -36,6 +36,23 @@ class Preparation:
     @property
     def segments(self) -> bool:
         return self.segment in ("zh", "chars")
+
+
+class WordLists(NamedTuple):
+    """A model's stopwords and dictionary, which are parsed again only when they have changed."""
+
+    stopwords: tuple[str, ...]
+    dictionary: tuple[str, ...]
+    entries: tuple[tuple[str, int | None], ...]  # the dictionary's
+
+    @classmethod
+    def of(cls, stopwords: Any, dictionary: Any) -> "WordLists":
+        lines = tuple(dictionary_of(dictionary))
+        entries = tuple(entry for entry in map(dictionary_entry, lines) if entry[0])
+        return cls(tuple(stopwords_of(stopwords)), lines, entries)
+
+    def are(self, *lists: Any) -> bool:
+        return all(type(each) is list for each in lists) and tuple(map(tuple, lists)) == self[:2]
 
 
 def stopwords_of(given: Any) -> list[str]:

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wordvane.alias import lacking
-from wordvane.corpus.preparation import Preparation, dictionary_entry, dictionary_of, stopwords_of
+from wordvane.corpus.preparation import Preparation, WordLists
 from wordvane.corpus.vocabulary import as_keys
 from wordvane.errors import InputError, SettingError
 from wordvane.files import Target
+from wordvane.formats.attached import attach, restore
 from wordvane.formats.detect import read_any
 from wordvane.formats.model import Stored, write_model
 from wordvane.formats.vectors import Options
@@ -28,7 +29,7 @@ from wordvane.vectors.store import as_matrix
 
 # A file never says where to read, write or train, nor how the next corpus is stored.
 _NOT_SAVED = """
-    self sentences corpus_file hashfxn trim_rule callbacks progress
+    sentences corpus_file hashfxn trim_rule callbacks progress
     encoding encoding_errors format field tmp_dir checkpoint checkpoint_seconds
     device ray ray_workers
 """.split()  # noqa: SIM905
@@ -82,6 +83,7 @@ class Model(OlderModel):
     ray: str | None = None
     ray_workers: int | None = None
     progress: bool
+    _lists = WordLists.of(None, None)
 
     def __init__(self, **settings: Any) -> None:
         self.corpus_count = self.corpus_total_words = self.train_count = 0
@@ -169,14 +171,16 @@ class Model(OlderModel):
 
     def preparation(self) -> Preparation:
         """How text is made into words. Lists that were given as files are read, and kept."""
-        self.stopwords, self.user_dict = stopwords_of(self.stopwords), dictionary_of(self.user_dict)
+        if not self._lists.are(self.stopwords, self.user_dict):
+            self._lists = WordLists.of(self.stopwords, self.user_dict)
+            self.stopwords, self.user_dict = [*self._lists.stopwords], [*self._lists.dictionary]
         return Preparation(
             self.segment,
             bool(self.keep_punctuation),
-            tuple(entry for entry in map(dictionary_entry, self.user_dict) if entry[0]),
+            self._lists.entries,
             bool(self.simplify),
             bool(self.lowercase),
-            tuple(self.stopwords),
+            self._lists.stopwords,
         )
 
     def text_settings(self) -> dict[str, Any]:
@@ -186,7 +190,8 @@ class Model(OlderModel):
     @contextmanager
     def _as_trained(self, updating: bool = False) -> Iterator[int]:
         """Undo the post-processing for a while. Yield the number of words that have vectors."""
-        before, locks, words = self._applied, self.wv.locks(), len(self.wv.rows)
+        words = len(self.wv.rows if updating else self.wv.matrix())
+        before, locks = self._applied, self.wv.locks()
         frozen = np.flatnonzero(locks[:words] == 0) if locks is not None else np.zeros(0, np.intp)
         held = self.wv.rows[frozen]
         if before:
@@ -230,9 +235,17 @@ class Model(OlderModel):
                 report[name] = row * words
         return report | {"total": sum(report.values())}
 
-    def save(self, fname_or_handle: Target, *_: Any, **gensims_options: Any) -> None:
-        """Write one safetensors file, with all that is needed to train on."""
-        write_model(fname_or_handle, self.to_stored())
+    def save(
+        self, fname_or_handle: Target, *_: Any, ignore: Collection[str] = (), **gensims_options: Any
+    ) -> None:
+        """Write one safetensors file, with all that is needed to train on.
+
+        It keeps your own attributes too, but for those in `ignore`.
+        """
+        stored, blank = self.to_stored(), _our_class(type(self))()
+        attach(stored, "model", self, blank, ignore)
+        attach(stored, "wv", self.wv, blank.wv, ignore)
+        write_model(fname_or_handle, stored)
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Self:
@@ -244,9 +257,7 @@ class Model(OlderModel):
     @classmethod
     def saved_settings(cls) -> list[str]:
         return [
-            name
-            for name in inspect.signature(_constructor(cls)).parameters
-            if name not in _NOT_SAVED
+            name for name in inspect.signature(_our_class(cls)).parameters if name not in _NOT_SAVED
         ]
 
     def to_stored(self) -> Stored:
@@ -277,7 +288,7 @@ class Model(OlderModel):
         try:
             if any(isinstance(settings.get(name), str) for name in ("stopwords", "user_dict")):
                 raise TypeError("a list of words names a file")
-            _constructor(cls)(model, **settings | {"vector_size": wv.vector_size})
+            _our_class(cls).__init__(model, **settings | {"vector_size": wv.vector_size})
             for name in saved.keys() & set(_TOTALS):
                 setattr(model, name, number(name, saved[name], 0, np.inf, whole=False))
             model.is_trained = bool(saved.get("is_trained", model.train_count))
@@ -297,12 +308,13 @@ class Model(OlderModel):
         if "rare.counts" in arrays:
             model._rare = arrays["rare.fingerprints"], arrays["rare.counts"]
         model.loss_history = arrays.get("loss_history", np.zeros(0)).tolist()
+        restore(stored, "model", model)
         return model
 
 
-def _constructor(cls: type) -> Any:
-    """That of the most specific class of our own."""
-    return next(vars(c)["__init__"] for c in cls.__mro__ if c.__module__.startswith("wordvane."))
+def _our_class(cls: type) -> Any:
+    """The most specific one, where a program has made a subclass."""
+    return next(c for c in cls.__mro__ if c.__module__.startswith("wordvane."))
 
 
 def _contiguous(name: str, array: NDArray[Any] | None) -> NDArray[Any]:

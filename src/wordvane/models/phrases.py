@@ -3,7 +3,7 @@
 import inspect
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -13,6 +13,7 @@ from wordvane.corpus.scorers import MOST_COUNTED, Phrase, npmi_scorer, original_
 from wordvane.corpus.vocabulary import Key
 from wordvane.errors import ArgumentError, SettingError, WordvaneError
 from wordvane.files import Target
+from wordvane.formats.attached import attach, restore
 from wordvane.formats.counts import MOST_TOKENS
 from wordvane.formats.model import Stored, damaged, write_model
 from wordvane.formats.phrases import read_phrases
@@ -70,9 +71,14 @@ class _Model(Transformation):
             return self._table().by_name()
         return self._export_as_older(sentences, out_delimiter, as_tuples)
 
-    def save(self, fname_or_handle: Target, *_: Any, **gensims_options: Any) -> None:
+    def save(
+        self, fname_or_handle: Target, *_: Any, ignore: Collection[str] = (), **gensims_options: Any
+    ) -> None:
         """Write one safetensors file. Of a scoring function of yours, only the results are kept."""
-        write_model(fname_or_handle, self._to_stored())
+        stored = self._to_stored()
+        blank = Phrases() if isinstance(self, Phrases) else FrozenPhrases(self)
+        attach(stored, "model", self, blank, ignore)
+        write_model(fname_or_handle, stored)
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Any:
@@ -87,6 +93,7 @@ class _Model(Transformation):
             model._restore(stored)
         except (KeyError, TypeError, WordvaneError) as error:
             raise damaged(name_of(fname), error) from error
+        restore(stored, "model", model)
         return model
 
     def _table(self) -> PhraseTable:

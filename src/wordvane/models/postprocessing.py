@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.errors import SettingError
+from wordvane.errors import InputError, SettingError
 from wordvane.vectors.store import Store
 
 KINDS = (None, "none", "centre", "sum")
@@ -31,6 +31,7 @@ class Postprocessing(NamedTuple):
         weights = np.sqrt(wv.counted_vocabulary().counts).astype(np.float32)
         weights /= weights.sum()
         share, shifts = OUTPUT_SHARE * (kind == "sum"), np.zeros((2, wv.vector_size), np.float32)
+        _check_fit(wv, wv.matrix().shape[1], share, outputs)
         shifts[0] = weights @ wv.rows + (share * (weights @ outputs) if share else 0)
         if wv.ngrams:
             recipes = wv.ngrams.recipes(wv.index_to_key[:: len(wv) // _WORDS_SAMPLED + 1])
@@ -40,6 +41,7 @@ class Postprocessing(NamedTuple):
 
     def apply(self, wv: Store, outputs: Any, sign: int = 1, words: int | None = None) -> None:
         """In place, to all the words or the first ones. A sign of -1 undoes it."""
+        _check_fit(wv, self.shifts.shape[1], self.share, outputs)
         self.apply_to_rows(wv.rows[:words], outputs, sign)
         if wv.ngrams:
             wv.ngrams.vectors -= sign * self.shifts[1]
@@ -49,6 +51,21 @@ class Postprocessing(NamedTuple):
         for start in range(0, len(vectors) if self.share else 0, _ROWS_AT_ONCE):
             part = slice(start, min(start + _ROWS_AT_ONCE, len(vectors)))
             vectors[part] += sign * self.share * outputs[part]
+
+
+def _check_fit(wv: Store, size: int, share: float, outputs: Any) -> None:
+    """A program may have replaced any of the arrays."""
+    words = len(wv.rows)
+    shapes = {"wv.vectors": (wv.rows.shape, (words, size))}
+    if share:
+        shapes["syn1neg"] = getattr(outputs, "shape", None), (words, size)
+    if wv.ngrams:
+        shapes["wv.ngrams.vectors"] = wv.ngrams.vectors.shape, (len(wv.ngrams.vectors), size)
+    for name, (shape, expected) in shapes.items():
+        if shape != expected:
+            raise InputError(
+                f"with `postprocess`, `{name}` must have shape {expected}, not {shape}"
+            )
 
 
 def check_kind(kind: str | None, has_outputs: bool) -> None:

@@ -4,6 +4,7 @@ import copy
 import inspect
 import logging
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from wordvane.vectors.keyed import KeyedVectors
 logger = logging.getLogger(__name__)
 
 # What a model's weights or words depend on, and so cannot change when it trains on.
-_STRUCTURE = ("size", "cbow", "cbow_mean", "hs", "has_outputs", "activation", "subwords")
-_SPELLING = ("lowercase", "simplify", "phrases", "min_n", "max_n")
+_FIXED = (
+    "size", "cbow", "cbow_mean", "hs", "activation", "subwords", "min_n", "max_n", "lowercase",
+    "simplify", "phrases",
+)  # fmt: skip
 _NOT_FOR_PUBLISHED = ("vector_size", "postprocess")
 _FOR_ONE_RUN: dict[str, Any] = {"freeze_output": False, "tolerance": None, "checkpoint": None}
 
@@ -118,23 +121,32 @@ def _continued(source: Any, given: dict[str, Any]) -> Word2Vec:
             f"{name} has vectors but no output weights, which `from_model` needs; give it as `init`"
         )
     inspect.signature(Word2Vec).bind(**given)  # refuses a misspelt setting
-    before, spelling = model.config(), {setting: getattr(model, setting) for setting in _SPELLING}
-    segment = model.segment
+    before = _settings(model)
     for setting, value in ({"workers": None} | _FOR_ONE_RUN | given).items():
         setattr(model, setting, value)
-    postprocess, model.postprocess = model.postprocess, None  # its own complaint would mislead
-    after, model.postprocess = model.config(), postprocess
-    clashes = [s for s in _STRUCTURE if getattr(before, s) != getattr(after, s)]
-    clashes += [s for s in _SPELLING if getattr(model, s) != spelling[s]]
-    clashes += ["loss"] * ((before.loss == "softmax") != (after.loss == "softmax"))
-    clashes += ["segment"] * ({segment, model.segment} == {"zh", "chars"})
-    if clashes:
-        setting = {"has_outputs": "negative"}.get(clashes[0], clashes[0])
-        was = (spelling | {"segment": segment}).get(setting, getattr(before, setting, None))
+    if setting := _clash(before, _settings(model)):
         raise SettingError(
-            f"{name} was trained with `{setting}` {was}, which cannot change; leave it out"
+            f"{name} was trained with `{setting}` {before[setting]}, which cannot change; "
+            "leave it out"
         )
     return model
+
+
+def _settings(model: Word2Vec) -> dict[str, Any]:
+    bare = copy.copy(model)
+    bare.postprocess = None  # its complaint about a changed loss would mislead
+    config = bare.config()
+    return vars(model) | asdict(config) | {"loss": config.loss or ("hs" if config.hs else "ns")}
+
+
+def _clash(old: dict[str, Any], new: dict[str, Any]) -> str | None:
+    """The first setting whose change would not fit the model's weights or words."""
+    clashes = {name: old[name] != new[name] for name in _FIXED} | {
+        "loss": (old["loss"] == "softmax") != (new["loss"] == "softmax"),
+        "negative": bool(old["negative"]) != bool(new["negative"]),
+        "segment": {old["segment"], new["segment"]} == {"zh", "chars"},
+    }
+    return next(filter(clashes.get, clashes), None)
 
 
 def _published(source: Any, size: int | None) -> KeyedVectors:

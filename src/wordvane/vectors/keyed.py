@@ -1,7 +1,7 @@
 """`KeyedVectors`: the store and its queries, with files and evaluation."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from wordvane.evaluate.lookup import Lookup
 from wordvane.evaluate.pairs import Agreement, compare_pairs
 from wordvane.files import Target, writing
 from wordvane.formats import writers
+from wordvane.formats.attached import attach, restore
 from wordvane.formats.counts import read_counts
 from wordvane.formats.detect import read_any
 from wordvane.formats.model import Stored, write_model
@@ -46,9 +47,13 @@ class KeyedVectors(Queries, Subsets, OlderVectors):
         """Itself, so that a program need not know whether it has loaded a model or vectors."""
         return self
 
-    def save(self, fname_or_handle: Target, *_: Any, **gensims_options: Any) -> None:
-        """Write one safetensors file. gensim's options about side files have nothing to do."""
-        write_model(fname_or_handle, self.to_stored())
+    def save(
+        self, fname_or_handle: Target, *_: Any, ignore: Collection[str] = (), **gensims_options: Any
+    ) -> None:
+        """Write one safetensors file, with your own attributes but for those in `ignore`."""
+        stored = self.to_stored()
+        attach(stored, "wv", self, KeyedVectors(0), ignore)
+        write_model(fname_or_handle, stored)
 
     @classmethod
     def load(cls, fname: Source, mmap: str | None = None) -> Self:
@@ -243,4 +248,5 @@ class KeyedVectors(Queries, Subsets, OlderVectors):
             loaded.vectors_lockf = stored.arrays["locks"]
         loaded.ngrams = NGrams.from_arrays(stored.arrays)
         loaded.infers |= bool(stored.facts.get("infers"))
+        restore(stored, "wv", loaded)
         return loaded

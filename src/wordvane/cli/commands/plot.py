@@ -80,10 +80,10 @@ def _check_count(words: int, neighbours: int, least: int) -> None:
 
 
 def _losses(path: Path) -> Sequence[float]:
-    from wordvane import load
+    from wordvane import Word2Vec, load
 
-    if history := getattr(load(path, "r"), "loss_history", None):
-        return history
+    if isinstance(model := load(path, "r"), Word2Vec) and model.loss_history:
+        return model.loss_history
     raise InputError(
         f"{path} has no record of its loss; give a model that wordvane trained and saved as .model"
     )
