@@ -14,9 +14,8 @@ from wordvane.corpus.vocabulary import END_WORD, Key
 from wordvane.errors import InputError, SettingError
 from wordvane.explain.tree import CodeTree
 from wordvane.formats.counts import read_counts
-from wordvane.formats.detect import read_any
-from wordvane.formats.gensim import is_pickle
-from wordvane.formats.model import Stored, damaged, is_model
+from wordvane.formats.detect import is_saved_object, read_any
+from wordvane.formats.model import Stored, damaged
 from wordvane.formats.vectors import Options
 from wordvane.models import KeyedVectors, Word2Vec
 from wordvane.reading import opened
@@ -70,7 +69,7 @@ def from_file(path: Path, settings: dict[str, Any]) -> Found:
 def _kind_of(path: Path, encoding: str | None, errors: str) -> str:
     """Any text would pass for a corpus, so the files that are not one are told first."""
     with opened(path) as file:
-        if is_model(file.head) or is_pickle(file.head):
+        if is_saved_object(file.head):
             return "model"
         try:
             head = next(file.utf8(encoding, errors)).decode("utf-8-sig", "replace")

@@ -62,6 +62,11 @@ def read_any(source: Source, options: Options, mmap_mode: str | None = None) -> 
     return stored
 
 
+def is_saved_object(head: bytes) -> bool:
+    """Whether a file that starts so came from a `save`, of ours or of gensim's."""
+    return is_model(head) or is_pickle(head)
+
+
 def _refuse_others(file: Input) -> None:
     for start, advice in _OTHERS.items():
         if re.match(start, file.head):

@@ -1,7 +1,6 @@
-"""A model's settings and arrays, and how they are saved."""
+"""A model's arrays, and how they are saved."""
 
 import inspect
-import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self
@@ -10,20 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wordvane.alias import lacking
-from wordvane.corpus.preparation import Preparation, WordLists
 from wordvane.corpus.vocabulary import as_keys
-from wordvane.errors import InputError, SettingError
+from wordvane.errors import InputError
 from wordvane.files import Target
 from wordvane.formats.attached import attach, restore
 from wordvane.formats.detect import read_any
 from wordvane.formats.model import Stored, write_model
 from wordvane.formats.vectors import Options
-from wordvane.models.postprocessing import Postprocessing, check_kind
+from wordvane.models.postprocessing import Postprocessing
+from wordvane.models.settings import Settings
 from wordvane.models.weights import Weights
 from wordvane.older import OlderModel
 from wordvane.reading import Source
-from wordvane.training.config import Config, number
-from wordvane.training.schedule import USUAL_EPOCHS
+from wordvane.training.config import number
 from wordvane.vectors.keyed import KeyedVectors
 from wordvane.vectors.store import as_matrix
 
@@ -33,67 +31,20 @@ _NOT_SAVED = """
     encoding encoding_errors format field tmp_dir checkpoint checkpoint_seconds
     device ray ray_workers
 """.split()  # noqa: SIM905
-_TEXT_SETTINGS = (*Preparation.__dataclass_fields__, "phrases", "phrase_threshold")
 _TOTALS = (
     "corpus_count", "corpus_total_words", "effective_min_count", "train_count", "total_train_time",
     "running_training_loss", "default_epochs",
 )  # fmt: skip
 
 
-class Model(OlderModel):
-    """`Word2Vec` describes the settings, which may be assigned between calls."""
-
+class Model(Settings, OlderModel):
     vectors_class: type[KeyedVectors] = KeyedVectors
-    vector_size: int
-    alpha: float
-    window: int
-    min_count: float
-    max_vocab_size: int | None
-    sample: float
-    seed: int | None
-    workers: int | None
-    min_alpha: float
-    sg: int
-    hs: int
-    negative: int
-    ns_exponent: float
-    cbow_mean: int
-    null_word: int
-    sorted_vocab: int
-    max_final_vocab: int | None
-    shrink_windows: bool
-    subwords: bool
-    postprocess: str | None
-    segment: str | None
-    keep_punctuation: bool
-    user_dict: Any
-    simplify: bool
-    lowercase: bool
-    stopwords: Any
-    phrases: int
-    phrase_threshold: float
-    encoding: str | None
-    encoding_errors: str
-    format: str | None
-    field: str | None
-    tmp_dir: str | os.PathLike[str] | None
-    checkpoint: str | os.PathLike[str] | None
-    checkpoint_seconds: float
-    device: str = "cpu"
-    ray: str | None = None
-    ray_workers: int | None = None
-    progress: bool
-    _lists = WordLists.of(None, None)
 
     def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0
         self.is_trained = False  # at all, even by a run that did not end
-        self.default_epochs = USUAL_EPOCHS
-        self._epochs: int | None = None
-        for name, value in settings.items():
-            setattr(self, name, value)
-        self.preparation()
         self.phrase_lists: list[list[tuple[Any, ...]]] = []  # the pairs that each pass joins
         self.effective_min_count = self.min_count
         self.wv = self.vectors_class(self.config().size)
@@ -116,15 +67,6 @@ class Model(OlderModel):
         return f"{type(self).__name__}<{shown}>"
 
     @property
-    def epochs(self) -> int:
-        """If never set: by the first corpus's length, and 5 after an update of the vocabulary."""
-        return self.default_epochs if self._epochs is None else self._epochs
-
-    @epochs.setter
-    def epochs(self, epochs: int | None) -> None:
-        self._epochs = epochs
-
-    @property
     def syn1(self) -> NDArray[Any]:
         """The vectors of the tree's inner nodes, under hierarchical softmax."""
         self._weights.nodes = _contiguous("syn1", self._weights.nodes)
@@ -144,48 +86,6 @@ class Model(OlderModel):
     def syn1neg(self, outputs: ArrayLike | None) -> None:
         self._weights.outputs = None if outputs is None else as_matrix("syn1neg", outputs)
         self._weights.outputs_assigned = outputs is not None
-
-    def config(self, **changes: Any) -> Config:
-        """The settings as they are now, checked and frozen for a run."""
-        workers = None if self.workers in (None, -1) else number("workers", self.workers, 1, np.inf)
-        sample = number("sample", self.sample or 0, 0, np.inf, whole=False)
-        if sample >= 1:  # gensim takes it for the count above which a word is thinned out
-            counts = self.wv.counted_vocabulary().counts if hasattr(self, "wv") else np.zeros(0)
-            sample *= (3 + 5**0.5) / 2 / max(1, counts.sum())
-        settings = {
-            "size": number("vector_size", self.vector_size, 1, np.inf),
-            "cbow": not number("sg", self.sg, 0, 1),
-            "threads": workers,
-            "sample": sample,
-            "max_vocab": self.max_vocab_size,
-            "seed": np.random.SeedSequence().entropy if self.seed is None else self.seed,
-        }
-        others = Config.__dataclass_fields__.keys() - settings.keys()
-        config = Config(**{name: getattr(self, name) for name in others} | settings | changes)
-        if self.ray_workers is not None:
-            self.ray_workers = number("ray_workers", self.ray_workers, 1, 100_000)
-            if self.ray is None:
-                raise SettingError("`ray_workers` is for a cluster; give `ray` too")
-        check_kind(self.postprocess, config.has_outputs)
-        return config
-
-    def preparation(self) -> Preparation:
-        """How text is made into words. Lists that were given as files are read, and kept."""
-        if not self._lists.are(self.stopwords, self.user_dict):
-            self._lists = WordLists.of(self.stopwords, self.user_dict)
-            self.stopwords, self.user_dict = [*self._lists.stopwords], [*self._lists.dictionary]
-        return Preparation(
-            self.segment,
-            bool(self.keep_punctuation),
-            self._lists.entries,
-            bool(self.simplify),
-            bool(self.lowercase),
-            self._lists.stopwords,
-        )
-
-    def text_settings(self) -> dict[str, Any]:
-        self.preparation()
-        return {name: getattr(self, name) for name in _TEXT_SETTINGS}
 
     @contextmanager
     def _as_trained(self, updating: bool = False) -> Iterator[int]:

@@ -78,14 +78,13 @@ def _holds_vectors(path: Path) -> bool:
     """A pipe can be read only once, so it is taken for questions or pairs."""
     from wordvane.evaluate.sets import looks_like_vectors
     from wordvane.files import as_path
-    from wordvane.formats.gensim import is_pickle
-    from wordvane.formats.model import is_model
+    from wordvane.formats.detect import is_saved_object
     from wordvane.reading import opened
 
     if not as_path(path).is_file():
         return False
     with opened(path) as file:
-        return is_model(file.head) or is_pickle(file.head) or looks_like_vectors(file.head)
+        return is_saved_object(file.head) or looks_like_vectors(file.head)
 
 
 def _short(paths: Sequence[Path]) -> list[str]:
