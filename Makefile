@@ -1,7 +1,9 @@
 PYTHON ?= python3
+OLDEST ?= python3.11
+NEWEST ?= python3.14
 BIN := .venv/bin
 
-.PHONY: all demo test test-gensim test-ray lint clean
+.PHONY: all demo test test-gensim test-ray test-installs lint clean
 
 all: word2vec word2phrase wordvane
 
@@ -25,6 +27,10 @@ test-gensim: all .venv/test
 test-ray: all .venv/test
 	$(BIN)/python -m pytest -q tests/ray_suite.py
 
+test-installs: .venv/installs
+	$(BIN)/python tests/installs.py $(OLDEST) --lowest
+	$(BIN)/python tests/installs.py $(NEWEST)
+
 lint: .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -40,6 +46,6 @@ clean:
 	$(BIN)/python -m pip install --quiet -e .
 	touch $@
 
-.venv/test .venv/lint .venv/bench: .venv/base
+.venv/test .venv/lint .venv/bench .venv/installs: .venv/base
 	$(BIN)/python -m pip install --quiet -e ".[$(@F)]"
 	touch $@
