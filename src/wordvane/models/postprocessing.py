@@ -56,7 +56,7 @@ class Postprocessing(NamedTuple):
 def _check_fit(wv: Store, size: int, share: float, outputs: Any) -> None:
     """A program may have replaced any of the arrays."""
     words = len(wv.rows)
-    shapes = {"wv.vectors": (wv.rows.shape, (words, size))}
+    shapes: dict[str, tuple[object, object]] = {"wv.vectors": (wv.rows.shape, (words, size))}
     if share:
         shapes["syn1neg"] = getattr(outputs, "shape", None), (words, size)
     if wv.ngrams:

@@ -124,10 +124,9 @@ def _continued(source: Any, given: dict[str, Any]) -> Word2Vec:
     before = _settings(model)
     for setting, value in ({"workers": None} | _FOR_ONE_RUN | given).items():
         setattr(model, setting, value)
-    if setting := _clash(before, _settings(model)):
+    if clash := _clash(before, _settings(model)):
         raise SettingError(
-            f"{name} was trained with `{setting}` {before[setting]}, which cannot change; "
-            "leave it out"
+            f"{name} was trained with `{clash}` {before[clash]}, which cannot change; leave it out"
         )
     return model
 
