@@ -102,13 +102,14 @@ def main():
         }
         for source, extra in itertools.product(given.sources, given.extras):
             package = f"wordvane[{extra}] @ {places[source]}".replace("[none]", "")
+            # The base install must need no compiler.
             wheels_only = ["--only-binary", ":all:"] + ["--no-binary", "wordvane"] * (
                 source == "git"
             )
-            pins = lowest_versions(extra) if given.lowest else []
+            options = wheels_only * (extra == "none") + lowest_versions(extra) * given.lowest
             try:
                 uv("venv", "--clear", "--python", given.python, "env")
-                uv("pip", "install", "--python", "env", *wheels_only, package, *pins)
+                uv("pip", "install", "--python", "env", *options, package)
                 for line in f"{TRAIN} in.txt", CHECK, *JOBS[extra], CHECK, VERSIONS:
                     printed = run(folder, *shlex.split(line.format(url=url)))
                 print(f"{source}, {extra}: passed on Python {printed}", end="", flush=True)
