@@ -9,6 +9,7 @@ import warnings
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from ipaddress import ip_address
 from typing import Any
 from unittest.mock import patch
 
@@ -185,6 +186,10 @@ def _connect(address: str, cpus: int | None) -> None:
                 f"cannot use the Ray cluster at {address}: {reason:.400}; check `ray`, and that "
                 "this machine is a node of it, with the same Ray and Python"
             ) from error
+    if address == "local" and not ip_address(ray.util.get_node_ip_address()).is_loopback:
+        raise ClusterError(
+            f"Ray {ray.__version__} left loopback; start it yourself, and give `ray` auto"
+        )
 
 
 def _fit(workers: int, on_cards: bool) -> tuple[int, int]:
