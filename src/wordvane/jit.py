@@ -51,6 +51,13 @@ class _Cache(caching.FunctionCache):
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _Entries(self.cache_path, self._impl.filename_base, stamp)
 
+    def load_overload(self, signature: object, target_context: object) -> Any:
+        """Numba's own first loads the whole compiler, and SciPy, which takes a third of a second.
+
+        Cached code needs that only for the allocator, which ours never calls.
+        """
+        return self._load_overload(signature, target_context)
+
     def save_overload(self, signature: object, result: object) -> None:
         with suppress(OSError):  # such as a full disk
             super().save_overload(signature, result)
