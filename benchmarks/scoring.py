@@ -43,12 +43,17 @@ def score(
         )
         np.put_along_axis(cosines, part[:, :3], -np.inf, axis=1)
         right.extend(cosines.argmax(axis=1) == part[:, 3])
+    return 100 * float(np.mean(right)), score_pairs(words, unit, options.pairs)
+
+
+def score_pairs(words: list[str], unit: NDArray[np.float32], path: Path) -> float:
+    ids = {word: id_ for id_, word in enumerate(words)}
     pairs = [
         (unit[ids[a]] @ unit[ids[b]], float(rating))
-        for a, b, rating in _fields(options.pairs, 3)
+        for a, b, rating in _fields(path, 3)
         if {a, b} <= ids.keys()
     ]
-    return 100 * float(np.mean(right)), float(spearmanr(pairs).statistic)
+    return float(spearmanr(pairs).statistic)
 
 
 def _fields(path: Path, count: int) -> list[list[str]]:
