@@ -437,3 +437,17 @@ def test_a_model_saved_in_mid_run_counts_as_trained(sentences, tmp_path):
     assert len(model.wv) == 20
     with pytest.raises(AttributeError, match="wordvane has no Word2Vec.cum_table"):
         _ = model.cum_table
+
+
+@pytest.mark.parametrize("change", ["nothing", "sample", "ns_exponent", "count"])
+def test_tables_kept_between_calls_follow_every_change(sentences, change):
+    """A copy keeps no tables, so it shows what the call should give."""
+    model = Word2Vec(sentences, vector_size=8, workers=1, epochs=1)
+    if change == "count":
+        model.wv.expandos["count"][3] = 10**6
+    elif change != "nothing":
+        setattr(model, change, 0.01)
+    twin = copy.deepcopy(model)
+    for each in model, twin:
+        each.train(sentences[:50])
+    np.testing.assert_array_equal(model.wv.vectors, twin.wv.vectors)

@@ -10,19 +10,21 @@ from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import END_ID, Key, as_keys
 from wordvane.errors import ArgumentError
+from wordvane.machine import usable_threads
 from wordvane.parallel import map_in_order
 
 if TYPE_CHECKING:
     from wordvane.corpus.tokenizer import WordTable
 
 _END = object()
+_FIRST_TOKENS = 1 << 13
 _TOKENS_AT_ONCE = 1 << 19
 
 
 class KeyTable:
     """The distinct tokens seen so far."""
 
-    _seen: "WordTable"  # those that came through the tokeniser
+    _seen: "WordTable | None"  # those that came through the tokeniser
     _ids_of_seen: NDArray[np.int32]
 
     def __init__(self) -> None:
@@ -40,16 +42,27 @@ class KeyTable:
     def keep(self, kept: NDArray[np.bool_]) -> None:
         self._start(list(itertools.compress(self.words(), kept.tolist())))
 
-    def number(self, sentences: Iterable[Any], threads: int) -> Iterator[NDArray[np.int32]]:
+    def number(self, sentences: Iterable[Any], threads: int | None) -> Iterator[NDArray[np.int32]]:
         """The ids of some whole sentences at a time, with END_ID after each."""
-        for batch, block in map_in_order(_tokenize, _batches(sentences), min(threads, 3)):
-            if block:
-                yield self._renumber(*block)
-            else:
-                yield self._look_up([token for tokens in batch for token in (*tokens, _END)])
+        batches = _batches(sentences)
+        yield self._look_up_all(next(batches))  # a small corpus needs no threads and no tables
+        if not (second := next(batches, None)):
+            return
+        rest, threads = itertools.chain([second], batches), min(usable_threads(threads), 3)
+        for batch, block in map_in_order(_tokenize, rest, threads):
+            yield self._renumber(*block) if block else self._look_up_all(batch)
+
+    def _look_up_all(self, batch: list[list[Any]]) -> NDArray[np.int32]:
+        tokens: list[object] = []
+        for sentence in batch:
+            tokens += sentence
+            tokens.append(_END)
+        return self._look_up(tokens)
 
     def _renumber(self, own: "WordTable", ids: NDArray[np.int32]) -> NDArray[np.int32]:
         """Only the words that no earlier block had go through the dict."""
+        if self._seen is None:
+            self._seen = type(own)()
         places = self._seen.encode(own.spelling())
         new = self._look_up(list(self._seen.words(slice(len(self._ids_of_seen), None))))
         self._ids_of_seen = np.append(self._ids_of_seen, new)
@@ -63,24 +76,22 @@ class KeyTable:
             raise
 
     def _start(self, words: list[Key]) -> None:
-        from wordvane.corpus.tokenizer import WordTable
-
-        self._seen, self._ids_of_seen = WordTable(), np.zeros(0, np.int32)
+        self._seen, self._ids_of_seen = None, np.zeros(0, np.int32)
         self._ids: dict[object, int] = defaultdict(itertools.count(len(words)).__next__)
         self._ids.update(zip([_END, *words], itertools.count(END_ID)))
 
 
 def _batches(sentences: Iterable[Any]) -> Iterator[list[list[Any]]]:
     lasting = type(sentences) is list  # a generator may fill the same list again
-    batch, tokens = [], 0
+    batch, room = [], _FIRST_TOKENS
     for place, sentence in enumerate(sentences):
         if type(sentence) is not list or not lasting:
             sentence = list(as_tokens(sentence, place))
         batch.append(sentence)
-        tokens += len(sentence) + 1
-        if tokens > _TOKENS_AT_ONCE:
+        room -= len(sentence) + 1
+        if room < 0:
             yield batch
-            batch, tokens = [], 0
+            batch, room = [], _TOKENS_AT_ONCE
     yield batch
 
 

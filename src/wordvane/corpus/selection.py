@@ -36,8 +36,8 @@ def select(
     counts = known.counts.copy()
     counts[ids[ids >= 0]] += counted.counts[ids >= 0]
     unknown = counted.take(np.flatnonzero(ids < 0)) if len(known) else counted
-    fingerprints = fingerprint(unknown.words)
-    unknown = Vocabulary(unknown.words, unknown.counts + rare.of(fingerprints))
+    if len(rare.counts):
+        unknown = Vocabulary(unknown.words, unknown.counts + rare.of(fingerprint(unknown.words)))
 
     least = rules.min_count
     if rules.most_without_ties and len(known) + len(unknown) > rules.most_without_ties:
@@ -57,8 +57,10 @@ def select(
 
     left = unknown.counts.copy()
     left[chosen] = 0
+    changed = np.arange(len(left)) if len(rare.counts) else np.flatnonzero(left)
+    rare = rare.updated(fingerprint(unknown.take(changed).words), left[changed])
     vocabulary = Vocabulary(known.words + new.words, np.append(counts, new.counts))
-    return Selection(vocabulary, rare.updated(fingerprints, left), least, len(unknown) - len(new))
+    return Selection(vocabulary, rare, least, len(unknown) - len(new))
 
 
 def _no_words(name: str, counted: Vocabulary, least: float) -> UntrainedError:

@@ -101,7 +101,7 @@ class Tokens:
         counts = np.zeros(0, np.int64)
         for ids in pieces:
             if len(table) > len(counts):
-                counts = np.pad(counts, (0, len(table)))
+                counts = np.append(counts, np.zeros(len(table), np.int64))
             ends = _count(ids, counts)
             self.total, self.sentences = self.total + len(ids) - ends, self.sentences + ends
             self._write(ids)

@@ -1,5 +1,6 @@
 """The words that get vectors, and how often each occurs."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -27,15 +28,14 @@ class Vocabulary:
         return len(self.words)
 
     def take(self, ids: NDArray[np.intp]) -> "Vocabulary":
-        return Vocabulary([self.words[id_] for id_ in ids.tolist()], self.counts[ids])
+        return Vocabulary(list(map(self.words.__getitem__, ids.tolist())), self.counts[ids])
 
     def commonest_first(self) -> NDArray[np.intp]:
         """Ties go by spelling, so the order of counting does not matter. Integers come first."""
-        ids = range(len(self))
-        numbers = [id_ for id_ in ids if not isinstance(self.words[id_], str)]
-        strings = [id_ for id_ in ids if isinstance(self.words[id_], str)]
-        spelling = self.words.__getitem__
-        order = np.array(sorted(numbers, key=spelling) + sorted(strings, key=spelling), np.intp)
+        strings = np.fromiter(map(isinstance, self.words, itertools.repeat(str)), bool, len(self))
+        kinds = (np.flatnonzero(kind).tolist() for kind in (~strings, strings))
+        spelt = (sorted(ids, key=self.words.__getitem__) for ids in kinds)
+        order = np.fromiter(itertools.chain(*spelt), np.intp, len(self))
         return order[np.argsort(-self.counts[order], kind="stable")]
 
 

@@ -39,7 +39,7 @@ class Rows(NamedTuple):
     @classmethod
     def allocate(cls, shared: NDArray[np.float32], hot: HotRows) -> "Rows":
         copies = simd.aligned_zeros(2 * len(hot.indices), shared.shape[1])
-        return cls(shared, hot, *np.split(copies, 2))
+        return cls(shared, hot, copies[: len(hot.indices)], copies[len(hot.indices) :])
 
     def refresh(self) -> None:
         """Start the copies again from the shared rows. "clip" spares NumPy a buffer."""
@@ -47,7 +47,8 @@ class Rows(NamedTuple):
         self.private[:] = self.base
 
     def merge_all(self, rate: float) -> None:
-        merge(self, len(self.private), rate)
+        if len(self.private):
+            merge(self, len(self.private), rate)
 
 
 @inline

@@ -35,12 +35,17 @@ def round_up(size: int, unit: int) -> int:
     return -(-size // unit) * unit
 
 
-def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
+def aligned_empty(rows: int, width: int) -> NDArray[np.float32]:
     """A matrix that starts on a cache line, and shares none of its lines with other data."""
     memory = np.empty(rows * width + 2 * LINE, np.float32)  # NumPy asks for huge pages here
-    memory.fill(0)
     start = -memory.ctypes.data // memory.itemsize % LINE
     return memory[start : start + rows * width].reshape(rows, width)
+
+
+def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
+    matrix = aligned_empty(rows, width)
+    matrix.fill(0)
+    return matrix
 
 
 class VectorType(types.Type):

@@ -27,7 +27,7 @@ from wordvane.models.sentences import (
 )
 from wordvane.older import Vocab, also_spelt
 from wordvane.reading import Source
-from wordvane.training.config import number
+from wordvane.training.config import Config, number
 from wordvane.training.schedule import USUAL_EPOCHS
 from wordvane.vectors.keyed import KeyedVectors
 from wordvane.vectors.store import as_list
@@ -160,13 +160,14 @@ class Word2Vec(Building):
         this text has of its count, so what the earlier text taught is not forgotten.
         """
         source = one_corpus(corpus_iterable, corpus_file, needed=False)
-        if not self.wv.counted_vocabulary().counts.any():
+        if not (self.wv.counted and self.wv.expandos.get("count", np.zeros(0)).any()):
             call = "build_vocab(corpus, update=True)" if len(self.wv) else "build_vocab(corpus)"
             raise UntrainedError(f"the model has not counted any words; first call {call}")
         given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         changes = {n: v for n, v in given.items() if v is not None and v != getattr(self, n)}
         trained = self.is_trained or self._weights.outputs_assigned
-        if self.config(**changes).freeze_output and not trained:
+        config = self.config(**changes)
+        if config.freeze_output and not trained:
             raise SettingError("`freeze_output` needs trained output weights; start from a model")
         corpus = self._corpus_to_train(source)
         for name, value in changes.items():
@@ -176,8 +177,9 @@ class Word2Vec(Building):
             return 0, corpus.tokens * self.epochs
         callbacks, self.running_training_loss = _listed(callbacks) or self.callbacks, 0.0
         self._tell(callbacks, "on_train_begin")
+        config = self.config() if callbacks else config  # they may change the settings
         with self._as_trained():
-            tally = self._run(corpus, callbacks, report_delay, blend)
+            tally = self._run(corpus, config, callbacks, report_delay, blend)
         self._tell(callbacks, "on_train_end")
         return tally.words, corpus.tokens * (tally.ids // corpus.length)
 
@@ -226,7 +228,12 @@ class Word2Vec(Building):
         return state
 
     def _run(
-        self, corpus: "Corpus", callbacks: Sequence[CallbackAny2Vec], delay: float, blend: bool
+        self,
+        corpus: "Corpus",
+        config: Config,
+        callbacks: Sequence[CallbackAny2Vec],
+        delay: float,
+        blend: bool,
     ) -> "Tally":
         from wordvane.models.checkpoint import Checkpoint
         from wordvane.training import pipeline
@@ -235,7 +242,7 @@ class Word2Vec(Building):
         from wordvane.training.loop import Hooks, Progress
         from wordvane.training.progress import Meter
 
-        config, started, earlier = self.config(), time.perf_counter(), len(self.loss_history)
+        started, earlier = time.perf_counter(), len(self.loss_history)
         if self._epochs is None and self.epochs != USUAL_EPOCHS and not self.automatic:
             logger.info(
                 "Training %d epochs, as the corpus is small; `epochs` sets the number", self.epochs
@@ -264,7 +271,7 @@ class Word2Vec(Building):
             tell("on_epoch_end")
 
         try:
-            if (
+            if callbacks and (
                 state.vocabulary.words != corpus.vocabulary.words
                 or not state.vocabulary.counts.any()
             ):

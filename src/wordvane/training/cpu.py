@@ -23,6 +23,8 @@ from wordvane.training.schedule import Schedule, Slice, count_ids
 from wordvane.training.state import State
 
 _STRETCH_OF_SUBWORDS = 256  # in a longer one, ordinary words would crowd their n-grams
+_USUAL_DEPTH = 12
+_BRIEF_WORK = 1e8  # some milliseconds
 _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sentence almost surely
 
 
@@ -30,20 +32,33 @@ class CpuBackend:
     def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
         self._state, self._job = state, make_job(state, corpus)
         hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
-        no_copies = Rows.allocate(state.weights, HotRows.none(len(state.weights)))
+        none = HotRows.none(len(state.weights)) if len(hot.indices) else hot
+        no_copies = Rows.allocate(state.weights, none)
         config = state.config
         shape = bool(config.cbow), bool(config.cbow_mean), corpus.longest_sentence, config.size
+        # A thread leaves the caller free for Ctrl-C while a kernel runs or is first compiled. But
+        # starting one takes longer than training on a few more sentences.
+        pairs = schedule.length * min(config.window, corpus.longest_sentence)
+        work = pairs * (config.negative + _USUAL_DEPTH * config.hs) * (config.size + 100)
+        self._is_brief = schedule.threads == 1 and not state.fresh and work < _BRIEF_WORK
         self.workers: list[Worker] = []
         self._makeup, crowds = _make_up(state, schedule.threads)
         for _ in range(schedule.threads):
             scratch, contexts = allocate_scratch(self._job, *shape)
             stand_ins = self._makeup and StandIns.allocate(self._makeup, crowds, scratch.kept)
-            rows = Rows.allocate(state.weights, hot)
+            rows = Rows.allocate(state.weights, hot) if len(hot.indices) else no_copies
             self.workers.append(
                 Worker(self._job, scratch, contexts, stand_ins, rows, no_copies, warm_up)
             )
 
     def train(self, slices: Iterable[Slice]) -> Generator[Tally, None, None]:
+        with self.composing():
+            if self._is_brief:
+                yield from map(self.workers[0].train, slices)
+            else:
+                yield from self._on_threads(slices)
+
+    def _on_threads(self, slices: Iterable[Slice]) -> Iterator[Tally]:
         idle: SimpleQueue[Worker] = SimpleQueue()
         for worker in self.workers:
             idle.put(worker)
@@ -55,10 +70,9 @@ class CpuBackend:
             finally:
                 idle.put(worker)
 
-        with self.composing():
-            yield from map_in_order(
-                train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True)
-            )
+        return map_in_order(
+            train_slice, slices, len(self.workers), abort=lambda: self._job.cancelled.fill(True)
+        )
 
     @contextmanager
     def composing(self) -> Iterator[None]:
@@ -114,9 +128,11 @@ class Worker(NamedTuple):
 
 def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int32]]:
     """With each row's expected uses in a stretch by all threads but one."""
-    crowds = np.zeros(len(state.weights), np.int32)
     if not state.subwords:
-        return None if state.locks is None else Makeup.plain(state.locks), crowds
+        if state.locks is None:
+            return None, np.zeros(0, np.int32)
+        return Makeup.plain(state.locks), np.zeros(len(state.weights), np.int32)
+    crowds = np.zeros(len(state.weights), np.int32)
     counts = state.vocabulary.counts
     kept = counts * sampling.keep_probabilities(counts, state.config.sample) / counts.sum()
     crowds[state.subwords.first_row :] = state.subwords.uses(
@@ -126,17 +142,10 @@ def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int3
 
 
 def make_job(state: State, corpus: Corpus) -> Job:
-    config, counts = state.config, state.vocabulary.counts
-    keep = sampling.thresholds(np.append(sampling.keep_probabilities(counts, config.sample), 1.0))
-    starts, turns, noise = (
-        np.zeros(0, np.int64),
-        np.zeros(0, np.uint32),
-        np.zeros((0, 2), np.uint32),
-    )
+    config, (keep, noise) = state.config, state.table(_sampling_tables)
+    starts, turns = np.zeros(0, np.int64), np.zeros(0, np.uint32)
     if state.tree:
         starts, turns = state.tree.paths
-    if config.negative:
-        noise = sampling.alias_table(sampling.noise_probabilities(counts, config.ns_exponent))
     window = min(config.window, _WIDEST_WINDOW)
     return Job(
         Text(corpus.ids, keep, window, radii=window if config.shrink_windows else 1),
@@ -146,3 +155,11 @@ def make_job(state: State, corpus: Corpus) -> Job:
         stretch=_STRETCH_OF_SUBWORDS if state.subwords else STRETCH,
         cancelled=np.zeros(1, np.bool_),
     )
+
+
+def _sampling_tables(state: State) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    config, counts = state.config, state.vocabulary.counts
+    keep = sampling.thresholds(np.append(sampling.keep_probabilities(counts, config.sample), 1.0))
+    if not config.negative:
+        return keep, np.zeros((0, 2), np.uint32)
+    return keep, sampling.alias_table(sampling.noise_probabilities(counts, config.ns_exponent))

@@ -7,6 +7,7 @@ other threads' work. So the limits below tighten as threads are added.
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane import search
 from wordvane.corpus.sampling import keep_probabilities, noise_probabilities
 from wordvane.kernels.rows import HotRows
 from wordvane.kernels.sweep import GROUP
@@ -37,21 +38,27 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
         return hot
     if state.tree and not state.config.cbow:
         others = max(others, 4)  # a whole window steps each node at once, so copies age faster
-    counts = state.vocabulary.counts
-    kept = counts * keep_probabilities(counts, state.config.sample)
-    uses = uses_per_example(state, kept / kept.sum())
+    hottest, uses, kept_share = state.table(_hottest_rows)
     stale_ids = max(_MOST_SHARE * schedule.length * schedule.epochs / others**1.5, _LEAST_IDS)
     # Intervals are in one thread's examples. The end of a slice merges everything.
     shortest = max(GROUP, _EXAMPLES_PER_THREAD * schedule.threads)
-    longest = max(shortest, min(stale_ids, schedule.slice_length) * kept.sum() / counts.sum())
-    worthwhile = np.flatnonzero(uses * longest >= _LEAST_USES)
-    most = min(_MOST_ROWS, _MOST_BYTES // (2 * state.weights[0].nbytes * schedule.threads))
-    indices = worthwhile[np.argsort(-uses[worthwhile], kind="stable")[:most]]
+    longest = max(shortest, min(stale_ids, schedule.slice_length) * kept_share)
+    most = _MOST_BYTES // (2 * state.weights[0].nbytes * schedule.threads)
+    indices = hottest[uses * longest >= _LEAST_USES][:most]
     hot.slots[indices] = np.arange(len(indices))
     uses_between_merges = max(_MOST_USES / others**2, _LEAST_USES)
-    intervals = np.clip(uses_between_merges / uses[indices], shortest, longest)
+    intervals = np.clip(uses_between_merges / uses[: len(indices)], shortest, longest)
     levels = np.round(np.log2(intervals / GROUP)).astype(np.int64)
     return HotRows(indices, hot.slots, np.bincount(levels, minlength=1).cumsum())
+
+
+def _hottest_rows(state: State) -> tuple[NDArray[np.int64], NDArray[np.float64], float]:
+    """With their uses per example, and the share of the words that become examples."""
+    counts = state.vocabulary.counts
+    kept = counts * keep_probabilities(counts, state.config.sample)
+    uses = uses_per_example(state, kept / kept.sum())
+    hottest = search.highest(uses, _MOST_ROWS)
+    return hottest, uses[hottest], kept.sum() / counts.sum()
 
 
 def uses_per_example(state: State, centres: NDArray[np.float64]) -> NDArray[np.float64]:

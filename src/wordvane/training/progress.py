@@ -29,6 +29,8 @@ class Meter:
             )
 
     def report(self, progress: Progress) -> None:
+        if self._bar is None and not self._logged:
+            return
         epoch, epochs, done, rate, tally, _ = progress
         now = time.perf_counter()
         if self._start is None:
@@ -41,7 +43,7 @@ class Meter:
             self._bar.set_description_str(f"epoch {epoch}/{epochs}", refresh=False)
             self._bar.set_postfix_str(figures, refresh=False)
             self._bar.update(min(done, 1) - self._bar.n)
-        elif self._logged and (now >= self._next_line or done * epochs > epoch - 1e-9):
+        elif now >= self._next_line or done * epochs > epoch - 1e-9:
             logger.info("Epoch %d of %d, %.0f%% done: %s", epoch, epochs, 100 * done, figures)
             self._next_line = now + self._interval
 

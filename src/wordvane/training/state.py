@@ -1,6 +1,8 @@
 """What training learns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,14 +10,18 @@ from numpy.typing import NDArray
 from wordvane.corpus.huffman import Tree
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
-from wordvane.kernels.simd import LINE, aligned_zeros, round_up
+from wordvane.kernels.simd import LINE, aligned_empty, round_up
 from wordvane.kernels.stand_ins import reconcile
 from wordvane.machine import usable_memory, usable_threads
+from wordvane.parallel import map_in_order
 from wordvane.training.config import Config
 from wordvane.training.subwords import Subwords
 from wordvane.vectors.ngrams import NGrams, choose_lengths, tabulate
 
-_VALUES_PER_DRAW = 1 << 18
+Table = TypeVar("Table")
+
+_VALUES_PER_DRAW = 1 << 20
+_MOST_THREADS = 8  # that fill the weights, each with its own draw in memory
 _WORKING_ROWS = 48  # that a thread needs besides the weights; they matter only at enormous sizes
 
 
@@ -35,6 +41,8 @@ class State:
     loss_history: list[float] = field(default_factory=list)  # each epoch's mean loss per prediction
     fresh: bool = True  # no earlier run has trained these weights
     subwords: Subwords | None = None
+    # Copies made by `replace` share this, so it lasts from one run on these weights to the next.
+    tables: dict[Any, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def untrained(
@@ -47,17 +55,15 @@ class State:
             lengths = choose_lengths(config.min_n, config.max_n)
             ngrams, recipes = tabulate(vocabulary.words, lengths, config.bucket, known)
             rows += words + len(ngrams.vectors)
-        _check_memory(rows + _WORKING_ROWS * usable_threads(config.threads), config.size, words)
-        state = cls(config, vocabulary, tree, aligned_zeros(rows, round_up(config.size, LINE)))
+        threads = usable_threads(config.threads)
+        _check_memory(rows + _WORKING_ROWS * threads, config.size, words)
+        state = cls(config, vocabulary, tree, aligned_empty(rows, round_up(config.size, LINE)))
+        state._fill(threads, first_own)
         if config.subwords:
             own, ngrams.vectors = np.split(state.weights[first_own:, : config.size], [words])
             state.subwords = Subwords(ngrams, recipes, first_own, own)
             if known:
                 ngrams.take_vectors(known)
-        random = np.random.default_rng([config.seed, 0])
-        _scatter(state.vectors, 1 / config.size, random)
-        # Starting these at zero, as other tools do, wastes the first part of a run on growing them.
-        _scatter(state.outputs, config.size**-0.5, random)
         return state
 
     def reconcile(self, keep_vectors: bool) -> None:
@@ -65,6 +71,44 @@ class State:
         if self.subwords:
             makeup = self.subwords.makeup(self.config, self.locks)
             reconcile(makeup, self.weights, np.zeros_like(self.weights[:1]), keep_vectors)
+
+    def table(self, make: Callable[["State"], Table]) -> Table:
+        """Something that follows from the counts and `_basis`, made again only if they change.
+
+        That keeps a run on a few sentences from costing as much as the whole vocabulary.
+        """
+        basis, counts = self.tables.get("basis", (None, None))
+        if basis != _basis(self.config) or not np.array_equal(counts, self.vocabulary.counts):
+            self.tables.clear()
+            self.tables["basis"] = _basis(self.config), self.vocabulary.counts.copy()
+        if make not in self.tables:
+            self.tables[make] = make(self)
+        return self.tables[make]
+
+    def _fill(self, threads: int, first_own: int) -> None:
+        """Even draws from one stream, in parts. Most of the time goes on the pages' first use."""
+        size, words = self.config.size, len(self.vocabulary)
+        step = 2 * (_VALUES_PER_DRAW // size // 2 + 1)  # a step of the generator gives two values
+
+        def fill(part: tuple[NDArray[np.float32], float, int]) -> None:
+            rows, limit, earlier = part
+            rows.fill(0)
+            if limit:
+                bits = np.random.PCG64([self.config.seed, 0]).advance(earlier * size // 2)
+                values = np.random.Generator(bits).random((len(rows), size), np.float32)
+                values -= 0.5
+                np.multiply(values, 2 * limit, out=rows[:, :size])
+
+        # Starting the outputs at zero, as other tools do, wastes part of a run on growing them.
+        blocks = np.split(self.weights, [words, self.first_output, first_own])
+        parts = [
+            (rows[start : start + step], limit, earlier + start)
+            for rows, limit, earlier in zip(
+                blocks, [1 / size, 0, size**-0.5, 0], [0, 0, words, 0], strict=True
+            )
+            for start in range(0, len(rows), step)
+        ]
+        list(map_in_order(fill, parts, min(threads, _MOST_THREADS)))
 
     @property
     def vectors(self) -> NDArray[np.float32]:
@@ -93,10 +137,8 @@ def _node_rows(tree: Tree | None) -> int:
     return len(tree.into_nodes) + 1 if tree else 0
 
 
-def _scatter(matrix: NDArray[np.float32], limit: float, random: np.random.Generator) -> None:
-    """Fill evenly within +-limit, a part at a time to spare memory."""
-    for part in np.array_split(matrix, matrix.size // _VALUES_PER_DRAW + 1):
-        part[:] = (random.random(part.shape, np.float32) - 0.5) * (2 * limit)
+def _basis(config: Config) -> tuple[float, ...]:
+    return config.sample, config.negative, config.ns_exponent, config.freeze_output
 
 
 def _check_memory(rows: int, size: int, words: int) -> None:
