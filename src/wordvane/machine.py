@@ -10,6 +10,8 @@ _CONTAINER_LIMITS = (
 
 def usable_threads(wanted: int | None) -> int:
     """At most one for each core that affinity and container quotas allow: more only take turns."""
+    if wanted == 1:  # asking takes as long as training on a few sentences
+        return 1
     import loky  # here and below: a program that only queries is spared the import
 
     cores = loky.cpu_count()

@@ -209,7 +209,6 @@ class Building(Model):
     def read(self, corpus: Any, whole: bool = False) -> "Tokens":
         """A corpus's text as the model prepares it. If `whole`, memory does not bound the count."""
         from wordvane.corpus.stream import MOST_DISTINCT
-        from wordvane.machine import usable_threads
         from wordvane.models.corpora import Reading, read_shared, read_tokens
         from wordvane.training.devices import check_device
 
@@ -229,9 +228,7 @@ class Building(Model):
             tokens = read_shared(corpus, where, self.preparation(), reading, self.phrase_lists)
         else:
             check_device(config)
-            tokens = read_tokens(
-                corpus, usable_threads(config.threads), self.preparation(), reading
-            )
+            tokens = read_tokens(corpus, config.threads, self.preparation(), reading)
         if tokens.forgotten >= max(1, config.min_count) and not config.max_vocab:
             raise SettingError(
                 f"{tokens.name} has over {most:,} distinct words that `min_count` would keep; "
@@ -251,16 +248,16 @@ class Building(Model):
 
     def _encode(self, tokens: "Tokens") -> "Corpus":
         words = self.wv.counted_vocabulary()
-        return tokens.encode(Vocabulary(list(words.words), words.counts), self.wv.key_to_index)
+        keys = self._weights.keys  # a copy that nobody changes, and usually still true
+        keys = keys if keys == words.words else list(words.words)
+        return tokens.encode(Vocabulary(keys, words.counts), self.wv.key_to_index)
 
     def _corpus_to_train(self, source: Any) -> "Corpus":
         """The corpus's text or, if it has none left or none is given, that of the last scan."""
         _, _, kept, scanned = self._scan
-        if kept and kept.vocabulary.words != self.wv.index_to_key:
-            kept = None
         tokens = None if source is None else self.read(source)
         spent = tokens is not None and not tokens.sentences and source is scanned
-        if kept and (tokens is None or spent):
+        if kept and (tokens is None or spent) and kept.vocabulary.words == self.wv.index_to_key:
             corpus = kept
         elif tokens is None:
             raise ArgumentError("give a corpus to train on, as `corpus_iterable` or `corpus_file`")

@@ -38,7 +38,7 @@ class Reading(NamedTuple):
 
 def read_tokens(
     corpus: Any,
-    threads: int,
+    threads: int | None,
     preparation: Preparation | None = None,
     reading: Reading | None = None,
 ) -> Tokens:
@@ -50,12 +50,12 @@ def read_tokens(
     if isinstance(corpus, TextFiles):
         files = replace(corpus, prepare=text_preparer(preparation, prose))
         tokens, words = Tokens(files.name, reading.tmp_dir), WordTable()
-        blocks = files.blocks(threads)
+        blocks = files.blocks(usable_threads(threads))
         if guarded:
             blocks = UnsegmentedGuard(files.name).watch(blocks)
         tokens.read(words, number_words(words, blocks), reading.most_distinct)
     elif isinstance(corpus, JoinedCorpus):
-        tokens = corpus.tokens(threads, reading)
+        tokens = corpus.tokens(usable_threads(threads), reading)
     else:
         tokens, keys = Tokens("the corpus", reading.tmp_dir), KeyTable()
         tokens.read(keys, keys.number(corpus, threads), reading.most_distinct)

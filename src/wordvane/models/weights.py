@@ -123,7 +123,9 @@ class Weights:
         from wordvane.training.state import State
 
         keys = as_keys(wv.index_to_key)
-        if any(wv.key_to_index.get(key) != row for row, key in enumerate(keys)):
+        places, index = list(range(len(keys))), wv.key_to_index
+        in_order = list(index) == keys and list(index.values()) == places  # with no hashing
+        if not in_order and list(map(index.get, keys)) != places:
             raise InputError(
                 "`index_to_key` repeats a key, or `key_to_index` disagrees with it; "
                 "assign a list of distinct keys to `index_to_key`"

@@ -44,7 +44,8 @@ def _train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
             f"past the limit of {WIDEST_WINDOW:,}; lower `window` or split the sentences"
         )
     limit = _DIVERGED_WEIGHT + (0 if state.fresh else 10 * _largest_weight(state, corpus))
-    threads = min(usable_threads(state.config.threads), corpus.length // SHORT_SLICE + 1)
+    enough = corpus.length // SHORT_SLICE + 1
+    threads = usable_threads(min(state.config.threads or enough, enough))
     schedule = make_schedule(state, corpus, threads)
     if start := hooks.saver.resume() if hooks.saver else None:
         schedule = replace(schedule, threads=start.threads)
