@@ -83,9 +83,11 @@ def choose_outputs(
     number: int,
 ) -> None:
     """Fill in the outputs of the batch's `count` examples, of which the first is the `number`th."""
-    for k in range((count + SPACING * (REUSE - 1)) * sampling.fresh):
-        word = draw(sampling.noise, random_bits(seed, number * sampling.fresh + k))
-        batch.draws[uint64(k)] = locate(rows, sampling.first_row + word)
+    draws = batch.draws[: (count + SPACING * (REUSE - 1)) * sampling.fresh]
+    for k in range(len(draws)):
+        draws[k] = draw(sampling.noise, random_bits(seed, number * sampling.fresh + k))
+    for k in range(len(draws)):  # in a loop of its own, more cache misses overlap
+        draws[k] = locate(rows, sampling.first_row + draws[k])
     if len(tree.turns):
         for example in range(count):
             prefetch_row(address(tree.turns, tree.starts[_centre_word(batch, example, kept)]), 32)
@@ -120,15 +122,10 @@ def _put(batch: Batch, at: int, row: int, sign: float) -> None:
 @inline
 def _add_path(batch: Batch, at: int, tree: Hierarchical, rows: Rows, word: int) -> int:
     start, stop = tree.starts[word], tree.starts[word + 1]
-    for first in range(start, stop, TILE):
-        for k in range(TILE):  # writing past the path's end is cheaper than a mispredicted branch
-            turn = int64(tree.turns[uint64(min(first + k, stop - 1))])
-            _put(
-                batch,
-                at + first + k - start,
-                locate(rows, tree.first_row + (turn >> 1)),
-                float32(1 - 2 * (turn & 1)),
-            )
+    for k in range(uint64(stop - start)):
+        turn = int64(tree.turns[uint64(start) + k])
+        node = locate(rows, tree.first_row + (turn >> 1))
+        _put(batch, uint64(at) + k, node, float32(1 - 2 * (turn & 1)))
     return at + stop - start
 
 
