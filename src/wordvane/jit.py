@@ -15,7 +15,9 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import caching, event
+from llvmlite import ir
+from numba.core import caching, cgutils, event
+from numba.extending import intrinsic
 
 logger = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,6 +43,30 @@ def inline(function: Function) -> Function:
     return cast(
         Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     )
+
+
+def _prefetcher(for_writing: bool) -> Any:
+    def prefetch(context: Any, rows: Any, column: Any) -> Any:
+        """Start to fetch a 4-byte column of the row at an address, or of each row of a tuple."""
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            many = isinstance(rows, numba.types.UniTuple)
+            for row in cgutils.unpack_tuple(builder, values[0]) if many else values[:1]:
+                place = builder.gep(builder.inttoptr(row, cgutils.int32_t.as_pointer()), values[1:])
+                all_cache_levels, data = 3, 1
+                arguments = [builder.bitcast(place, cgutils.voidptr_t)]
+                arguments += map(cgutils.int32_t, (int(for_writing), all_cache_levels, data))
+                kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+                function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+                builder.call(function, arguments)
+
+        return numba.types.void(rows, numba.types.intp), generate
+
+    return intrinsic(prefetch)
+
+
+# Fetching a line to write it takes it from the other cores, so shared tables need the second.
+prefetch, prefetch_to_read = _prefetcher(for_writing=True), _prefetcher(for_writing=False)
 
 
 class _Cache(caching.FunctionCache):

@@ -1,15 +1,11 @@
 """A hash table from three ids to a number, which holds counts of pairs and edges of tries."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from wordvane.jit import inline, kernel
+from wordvane.jit import inline, kernel, prefetch
 
 VALUE = 3  # a row's column after the three ids; a slot whose value is 0 is empty
 LARGEST = (1 << 31) - 1  # a value stops growing here
@@ -61,27 +57,13 @@ def scatter(a: int, b: int, c: int, places: int) -> np.uint64:
     return (mixed >> _HALF) * np.uint64(places) >> _HALF
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(context: Any, row: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        start = context.make_array(row)(context, builder, values[0]).data
-        # For writing, to every level of the cache, as data.
-        arguments = [builder.bitcast(start, cgutils.voidptr_t), *map(cgutils.int32_t, (1, 3, 1))]
-        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-        )
-
-    return types.void(row), emit
-
-
 @kernel
 def _add(slots: NDArray[np.int32], rows: NDArray[np.int32]) -> int:
     """Return the number of new rows."""
     new = 0
     for n in range(len(rows)):
         soon = rows[min(n + _ROWS_AHEAD, len(rows) - 1)]
-        _prefetch(slots[scatter(soon[0], soon[1], soon[2], len(slots))])
+        prefetch(slots[scatter(soon[0], soon[1], soon[2], len(slots))].ctypes.data, 0)
         a, b, c, value = rows[n, 0], rows[n, 1], rows[n, 2], rows[n, VALUE]
         if value:
             slot = slots[find(slots, a, b, c)]
