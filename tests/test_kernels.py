@@ -243,7 +243,7 @@ def test_private_rows_train_like_shared_ones(corpus_of, topics_text, cbow):
         Bench(corpus_of(topics_text), 0.3, cbow=cbow, size=17, hs=True) for _ in range(2)
     )
     hot = HotRows.none(len(private.before))._replace(
-        indices=np.arange(0, 50, 2), due=np.array([3, 3, 10])
+        indices=np.arange(0, 50, 2), due=np.array([3, 3, 10]), reach=50
     )
     hot.slots[hot.indices] = np.arange(25)
     private.worker = private.worker._replace(rows=Rows.allocate(private.state.weights, hot))
@@ -258,7 +258,7 @@ def test_private_rows_train_like_shared_ones(corpus_of, topics_text, cbow):
 )
 def test_merging(mine, theirs, merged):
     shared = aligned_zeros(1, 16)
-    rows = Rows.allocate(shared, HotRows(np.array([0]), np.zeros(1, np.int16), np.array([1])))
+    rows = Rows.allocate(shared, HotRows(np.array([0]), np.zeros(1, np.int16), np.array([1]), 1))
     rows.private[0, :2], shared[0, :2] = mine, theirs
     rows.merge_all(rate=0.025)
     for copy in shared, rows.private, rows.base:

@@ -15,7 +15,7 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
-from wordvane.jit import inline
+from wordvane.jit import inline, prefetch
 from wordvane.kernels import simd
 from wordvane.kernels.simd import (
     HALF,
@@ -121,7 +121,7 @@ def update_inputs_and_tile(
     """Step the block's first `inputs` rows and their tile, and fetch `upcoming` meanwhile."""
     column = 0
     while column < block.zero.shape[1]:
-        simd.prefetch(upcoming, column)
+        prefetch(upcoming, column)
         outputs, steps = load(tile, column), simd.zeros_like(tile)
         for i in range(inputs):
             row, g = block.inputs[uint64(i)], take(block.gradients, first_pair + i, tile)
@@ -141,7 +141,7 @@ def update_tile(
     g = take(block.gradients, pair, tile)
     column = 0
     while column < block.zero.shape[1]:
-        simd.prefetch(upcoming, column)
+        prefetch(upcoming, column)
         if block.trains_outputs:
             outputs = simd.add_to(tile, column, g, load(hidden, column))
         else:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import float32, uint64
 from numpy.typing import NDArray
 
-from wordvane.jit import inline
+from wordvane.jit import inline, prefetch
 from wordvane.kernels import simd
 from wordvane.kernels.block import TILE, WHOLE_TILE, Block, logistic, score, update_tile
 from wordvane.kernels.outputs import Batch
@@ -146,7 +146,7 @@ def _average(
         store(sums, end * LANES, running)
         for example in range(len(examples)):
             low, high, centre = take(examples, example, SPAN)
-            simd.prefetch(kept.inputs[uint64(centre + _WORDS_AHEAD)], column)
+            prefetch(kept.inputs[uint64(centre + _WORDS_AHEAD)], column)
             span = load(sums, high * LANES) - load(sums, low * LANES)
             context = span - load(kept.inputs[uint64(centre)], column)
             mean = context * contexts.shares[uint64(example)]

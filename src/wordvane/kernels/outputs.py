@@ -6,11 +6,11 @@ import numpy as np
 from numba import float32, int64, uint32, uint64
 from numpy.typing import NDArray
 
-from wordvane.jit import inline
+from wordvane.jit import inline, prefetch_to_read
 from wordvane.kernels.block import TILE
-from wordvane.kernels.random import draw, random_bits
-from wordvane.kernels.rows import Rows, locate
-from wordvane.kernels.simd import address, aligned_zeros, prefetch_row
+from wordvane.kernels.random import below, draw, random_bits
+from wordvane.kernels.rows import Rows, locate_among
+from wordvane.kernels.simd import LINE, address, aligned_zeros
 from wordvane.kernels.windows import Kept
 
 # Each drawn negative serves this many examples, this far apart, so it is fetched from memory once.
@@ -87,10 +87,11 @@ def choose_outputs(
     for k in range(len(draws)):
         draws[k] = draw(sampling.noise, random_bits(seed, number * sampling.fresh + k))
     for k in range(len(draws)):  # in a loop of its own, more cache misses overlap
-        draws[k] = locate(rows, sampling.first_row + draws[k])
+        draws[k] = locate_among(rows, sampling.first_row, draws[k])
     if len(tree.turns):
         for example in range(count):
-            prefetch_row(address(tree.turns, tree.starts[_centre_word(batch, example, kept)]), 32)
+            path = address(tree.turns, tree.starts[_centre_word(batch, example, kept)])
+            prefetch_to_read((path, path + 4 * LINE), 0)
     at = 0
     for example in range(count):
         word = _centre_word(batch, example, kept)
@@ -99,7 +100,7 @@ def choose_outputs(
             at = _add_path(batch, at, tree, rows, word)
         if len(sampling.lags):
             at = _add_negatives(
-                batch, at, sampling, locate(rows, sampling.first_row + word), example
+                batch, at, sampling, locate_among(rows, sampling.first_row, word), example
             )
         batch.stops[uint64(example)] = at
         extra = int64(uint64(at) % uint64(TILE))
@@ -107,6 +108,15 @@ def choose_outputs(
             for k in range(TILE - 1):
                 _put(batch, at + k, address(batch.padding, k), 0.0)
             at += TILE - extra
+
+
+@inline
+def fetch_noise(sampling: NegativeSampling, seed: int, number: int, count: int) -> None:
+    """Fetch the table's rows that `count` later examples, from the `number`th, will draw."""
+    first = (number + SPACING * (REUSE - 1)) * sampling.fresh
+    for k in range(first, first + count * sampling.fresh):
+        row = below(len(sampling.noise), random_bits(seed, k))
+        prefetch_to_read(address(sampling.noise, row), 0)
 
 
 @inline
@@ -124,7 +134,7 @@ def _add_path(batch: Batch, at: int, tree: Hierarchical, rows: Rows, word: int) 
     start, stop = tree.starts[word], tree.starts[word + 1]
     for k in range(uint64(stop - start)):
         turn = int64(tree.turns[uint64(start) + k])
-        node = locate(rows, tree.first_row + (turn >> 1))
+        node = locate_among(rows, tree.first_row, turn >> 1)
         _put(batch, uint64(at) + k, node, float32(1 - 2 * (turn & 1)))
     return at + stop - start
 

@@ -10,7 +10,7 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
-from wordvane.jit import inline, kernel
+from wordvane.jit import inline, kernel, prefetch
 from wordvane.kernels import simd
 from wordvane.kernels.simd import Row, address, fma, load, next_column
 
@@ -24,10 +24,11 @@ class HotRows(NamedTuple):
     indices: NDArray[np.int64]  # hottest first
     slots: NDArray[np.int16]  # for each row of the weights, its place in `indices`, or COLD
     due: NDArray[np.int64]  # indices[: due[k]] are merged every 2**k ticks
+    reach: int  # from this place on, the inputs, the nodes and the outputs are all cold
 
     @classmethod
     def none(cls, rows: int) -> "HotRows":
-        return cls(np.zeros(0, np.int64), np.full(rows, COLD, np.int16), np.zeros(1, np.int64))
+        return cls(np.zeros(0, np.int64), np.full(rows, COLD, np.int16), np.zeros(1, np.int64), 0)
 
 
 class Rows(NamedTuple):
@@ -53,7 +54,17 @@ class Rows(NamedTuple):
 
 @inline
 def locate(rows: Rows, index: int) -> Row:
-    slot = rows.hot.slots[uint64(index)]
+    return _row(rows, index, rows.hot.slots[uint64(index)])
+
+
+@inline
+def locate_among(rows: Rows, first: int, place: int) -> Row:
+    """One of the inputs, nodes or outputs. Rare ones share a slot, which spares a cache miss."""
+    return _row(rows, first + place, rows.hot.slots[uint64(first + min(place, rows.hot.reach))])
+
+
+@inline
+def _row(rows: Rows, index: int, slot: int) -> Row:
     shared, private = address(rows.shared, index), address(rows.private, slot)
     return shared if slot == COLD else private
 
@@ -90,7 +101,7 @@ def merge(rows: Rows, count: int, rate: float) -> None:
         overlap = moved = simd.zeros_like(shared)
         column = 0
         while column < width:
-            simd.prefetch(upcoming, column)
+            prefetch(upcoming, column)
             mine, theirs = (
                 load(private, column) - load(base, column),
                 load(shared, column) - load(base, column),

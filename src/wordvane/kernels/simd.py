@@ -19,7 +19,7 @@ from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from wordvane.jit import inline
+from wordvane.jit import inline, prefetch
 
 Vector: TypeAlias = Any  # exists only inside compiled code
 Row: TypeAlias = int
@@ -198,18 +198,6 @@ def add_to(context: Any, row: Any, column: Any, factor: Any, vector: Any) -> Any
         return old
 
     return _broadcast(emit, _NATIVE, row, types.intp, factor, vector)
-
-
-@intrinsic
-def prefetch(context: Any, row: Any, column: Any) -> Any:
-    def emit(builder: Any, *place: Any) -> None:
-        pointer = builder.bitcast(_pointer(builder, *place), cgutils.voidptr_t)
-        for_writing, all_cache_levels, data = _I32(1), _I32(3), _I32(1)
-        _call(
-            builder, "llvm.prefetch.p0", ir.VoidType(), pointer, for_writing, all_cache_levels, data
-        )
-
-    return _broadcast(emit, types.void, row, types.intp)
 
 
 def _element(context: Any, builder: Any, kind: Any, value: Any, index: Any) -> Any:

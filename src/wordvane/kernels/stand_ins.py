@@ -17,7 +17,7 @@ from numba import float32, uint32, uint64
 from numpy.typing import NDArray
 
 from wordvane.corpus.vocabulary import END_ID
-from wordvane.jit import inline, kernel
+from wordvane.jit import inline, kernel, prefetch
 from wordvane.kernels import simd
 from wordvane.kernels.rows import Rows, locate
 from wordvane.kernels.simd import add_row, address, aligned_zeros, load, next_column, store, take
@@ -153,7 +153,7 @@ def _compose(ins: StandIns, slot: int) -> None:
         upcoming = take(ins.sources, at + _AHEAD, _TILE)
         column = 0
         while column < ins.vectors.shape[1]:
-            simd.prefetch(upcoming, column)
+            prefetch(upcoming, column)
             store(
                 copies, column, simd.weighted_sum(weights, load(tile, column), load(so_far, column))
             )
@@ -194,7 +194,7 @@ def _spread(ins: StandIns, slot: int) -> None:
         upcoming = take(ins.sources, at + _AHEAD, _TILE)
         column = 0
         while column < ins.vectors.shape[1]:
-            simd.prefetch(upcoming, column)
+            prefetch(upcoming, column)
             simd.add_to(tile, column, shares, load(now, column) - load(before, column))
             column = next_column(column)
 

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from wordvane.jit import kernel
 from wordvane.kernels.block import TILE, Block
 from wordvane.kernels.cbow import Contexts, train_cbow
-from wordvane.kernels.outputs import Batch, Hierarchical, NegativeSampling, choose_outputs
+from wordvane.kernels.outputs import (
+    Batch,
+    Hierarchical,
+    NegativeSampling,
+    choose_outputs,
+    fetch_noise,
+)
 from wordvane.kernels.rows import Rows, merge_due
 from wordvane.kernels.simd import LANES, LINE, aligned_zeros, round_up
 from wordvane.kernels.skipgram import WIDEST, train_skip_gram, widest_step
@@ -97,6 +103,7 @@ def sweep(
                     else:
                         made = train_cbow(batch, first, end, kept, block, contexts, float32(rate))
                     totals[_PREDICTIONS] += made
+                    fetch_noise(job.sampling, ~seed, clock[_EXAMPLES] + first, end - first)
                     clock[_TICKS] += 1
                     merge_due(rows, clock[_TICKS], rate)
                     if job.cancelled[0]:

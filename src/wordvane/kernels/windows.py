@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from wordvane.corpus.vocabulary import END_ID
 from wordvane.jit import inline
 from wordvane.kernels.random import below, passes, random_bits
-from wordvane.kernels.rows import Rows, locate
+from wordvane.kernels.rows import Rows, locate_among
 from wordvane.kernels.simd import address, aligned_zeros
 
 STRETCH = 1024  # ids that are subsampled at once, and trained at one rate
@@ -26,6 +26,7 @@ class Text(NamedTuple):
     keep: NDArray[np.uint32]  # each word's threshold, and last END_ID's, which always passes
     window: int
     radii: int  # each word draws its radius from this many, of which `window` is the largest
+    first_whole: int  # this word and all later ones are always kept
 
 
 class Kept(NamedTuple):
@@ -60,10 +61,11 @@ def subsample(
         word, bits = text.ids[at], random_bits(seed, at)
         kept.words[count] = word
         kept.radii[count] = text.window - text.radii + 1 + below(text.radii, bits)
-        count += uint64(passes(text.keep[word], bits))
+        # Most words share one threshold, which spares a cache miss. Unsigned, END_ID is among them.
+        count += uint64(passes(text.keep[min(uint64(word), uint64(text.first_whole))], bits))
     kept.words[count] = END_ID
     for at in range(count):
-        row = locate(rows, max(0, kept.words[at]))
+        row = locate_among(rows, 0, max(0, kept.words[at]))
         kept.inputs[at] = address(kept.spare, 0) if kept.words[at] == END_ID else row
     return before, int64(count) - after, int64(count)
 

@@ -142,13 +142,13 @@ def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int3
 
 
 def make_job(state: State, corpus: Corpus) -> Job:
-    config, (keep, noise) = state.config, state.table(_sampling_tables)
+    config, (keep, first_whole, noise) = state.config, state.table(_sampling_tables)
     starts, turns = np.zeros(0, np.int64), np.zeros(0, np.uint32)
     if state.tree:
         starts, turns = state.tree.paths
     window = min(config.window, _WIDEST_WINDOW)
     return Job(
-        Text(corpus.ids, keep, window, radii=window if config.shrink_windows else 1),
+        Text(corpus.ids, keep, window, window if config.shrink_windows else 1, first_whole),
         Hierarchical(state.first_node, starts, turns),
         NegativeSampling.of(state.first_output, noise, config.negative),
         trains_outputs=not config.freeze_output,
@@ -157,9 +157,10 @@ def make_job(state: State, corpus: Corpus) -> Job:
     )
 
 
-def _sampling_tables(state: State) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+def _sampling_tables(state: State) -> tuple[NDArray[np.uint32], int, NDArray[np.uint32]]:
     config, counts = state.config, state.vocabulary.counts
     keep = sampling.thresholds(np.append(sampling.keep_probabilities(counts, config.sample), 1.0))
-    if not config.negative:
-        return keep, np.zeros((0, 2), np.uint32)
-    return keep, sampling.alias_table(sampling.noise_probabilities(counts, config.ns_exponent))
+    noise = np.zeros((0, 2), np.uint32)
+    if config.negative:
+        noise = sampling.alias_table(sampling.noise_probabilities(counts, config.ns_exponent))
+    return keep, int(np.flatnonzero(keep < keep[-1]).max(initial=-1)) + 1, noise

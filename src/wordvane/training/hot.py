@@ -49,7 +49,10 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     uses_between_merges = max(_MOST_USES / others**2, _LEAST_USES)
     intervals = np.clip(uses_between_merges / uses[: len(indices)], shortest, longest)
     levels = np.round(np.log2(intervals / GROUP)).astype(np.int64)
-    return HotRows(indices, hot.slots, np.bincount(levels, minlength=1).cumsum())
+    firsts = np.array([0, state.first_node, state.first_output])
+    whole = indices[indices < state.first_output + len(state.outputs)]  # not those of subwords
+    reach = (whole - firsts[firsts.searchsorted(whole, "right") - 1]).max(initial=-1) + 1
+    return HotRows(indices, hot.slots, np.bincount(levels, minlength=1).cumsum(), int(reach))
 
 
 def _hottest_rows(state: State) -> tuple[NDArray[np.int64], NDArray[np.float64], float]:
