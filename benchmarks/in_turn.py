@@ -33,16 +33,18 @@ class InTurnBackend(CpuBackend):
 
 
 def _turns(worker: Worker, queue: Iterator[Slice]) -> Iterator[Tally]:
+    """Stand-ins last a whole stretch, and pass their changes on after the others' turns."""
+    turn = worker.job.stretch if worker.stand_ins else TURN
     for piece in queue:
         rows, rate = worker.begin(piece), piece.rate
         for first, last in piece.ranges.tolist():
-            for start in range(first, last, TURN):
-                stop = min(start + TURN, last)
+            for start in range(first, last, turn):
+                stop = min(start + turn, last)
                 yield worker.advance(
                     rows, piece._replace(ranges=np.array([[start, stop]]), rate=rate)
                 )
                 rate += piece.slope * (stop - start)
-        rows.merge_all(piece.rate)
+        worker.finish(rows, piece)
 
 
 def read_corpus(path: Path, config: Config) -> Corpus:

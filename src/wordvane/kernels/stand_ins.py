@@ -53,6 +53,7 @@ class StandIns(NamedTuple):
     slots: NDArray[np.int32]  # for each word of the vocabulary, its latest stand-in
     crowds: NDArray[np.int32]  # for each row, its uses in this stretch and those beside it
     padding: NDArray[np.float32]  # rows of zeros
+    standing: NDArray[np.int64]  # the number of stand-ins whose change is not yet passed on
     # For each stand-in:
     words: NDArray[np.int32]
     uses: NDArray[np.int32]
@@ -73,6 +74,7 @@ class StandIns(NamedTuple):
             slots=np.zeros(len(makeup.own), np.int32),
             crowds=crowds.copy(),
             padding=aligned_zeros(len(_TILE), width),
+            standing=np.zeros(1, np.int64),
             words=np.zeros(most, np.int32),
             uses=np.zeros(most, np.int32),
             firsts=np.zeros(most + 1, np.int64),
@@ -84,8 +86,8 @@ class StandIns(NamedTuple):
 
 
 @kernel
-def stand_in(ins: StandIns, kept: Kept, length: int, rows: Rows) -> int:
-    """Point the stretch's words at their stand-ins, and return the number of those.
+def stand_in(ins: StandIns, kept: Kept, length: int, rows: Rows) -> None:
+    """Point the stretch's words at their stand-ins.
 
     A free word has one for all its uses. A locked word has one for each, so none strays far.
     """
@@ -107,11 +109,12 @@ def stand_in(ins: StandIns, kept: Kept, length: int, rows: Rows) -> int:
         _list_rows(ins, slot, rows)
     for slot in range(count):
         _compose(ins, slot)
-    return count
+    ins.standing[0] = count
 
 
 @kernel
-def pass_on(ins: StandIns, count: int, rate: float) -> None:
+def pass_on(ins: StandIns, rate: float) -> None:
+    count, ins.standing[0] = ins.standing[0], 0
     most_uses = float32(ins.makeup.most_push / max(rate, 1e-9))
     _count_uses(ins, count, 1)
     for slot in range(count):
@@ -174,16 +177,33 @@ def _share_out(ins: StandIns, slot: int, most_uses: float) -> None:
     """Replace the rows' weights by their shares of the stand-in's change."""
     makeup, word, first = ins.makeup, ins.words[slot], ins.firsts[slot]
     (start, stop), share = _recipe(makeup, word), makeup.shares[word]
-    crowds, mean_crowd, rest = ins.crowds[makeup.first_row :], float32(0), float32(1)
-    for at in range(start, stop):
-        mean_crowd += makeup.weights[at] * float32(crowds[uint32(makeup.rows[at])])
-    limit = most_uses if mean_crowd > most_uses else float32(np.inf)
+    crowds, rest = ins.crowds[makeup.first_row :], float32(1)
+    limit = _crowd_limit(makeup, crowds, word, most_uses)
     for at in range(start, stop):
         taken = min(float32(1), limit / float32(crowds[uint32(makeup.rows[at])]))
         ins.factors[uint64(first + 1 + at - start)] = share * taken
         rest -= taken * makeup.weights[at]
     own_crowd = float32(ins.crowds[makeup.own[word]])
     ins.factors[first] = share * rest * min(float32(1), most_uses / own_crowd)
+
+
+@inline
+def _crowd_limit(makeup: Makeup, crowds: NDArray[np.int32], word: int, most_uses: float) -> float:
+    """The cap on the crowds of a word's n-grams that brings their mean down to `most_uses`."""
+    (start, stop), mean_crowd = _recipe(makeup, word), float32(0)
+    for at in range(start, stop):
+        mean_crowd += makeup.weights[at] * float32(crowds[uint32(makeup.rows[at])])
+    if mean_crowd <= most_uses:
+        return float32(np.inf)
+    limit = most_uses
+    for _ in range(2):  # Newton's method, which comes from the safe side
+        under, capped = float32(0), float32(1e-9)
+        for at in range(start, stop):
+            crowd = float32(crowds[uint32(makeup.rows[at])])
+            under += makeup.weights[at] * crowd * float32(crowd <= limit)
+            capped += makeup.weights[at] * float32(crowd > limit)
+        limit = max(limit, (most_uses - under) / capped)
+    return limit
 
 
 @inline

@@ -78,7 +78,8 @@ def sweep(
 ) -> None:
     """Train on the centres in each range of ids, at a rate that changes by `slope` for each id.
 
-    Without `contexts` the model is skip-gram, and Numba compiles only the model in use.
+    Without `contexts` the model is skip-gram, and Numba compiles only the model in use. The last
+    stretch's stand-ins are left for the next call, or for `pass_on`.
     """
     kept, batch, block, clock, totals = scratch
     for passage in range(len(ranges)):
@@ -87,7 +88,8 @@ def sweep(
             centre, last, length = subsample(job.text, seed, start, stop, kept, rows)
             totals[_WORDS] += count_words(kept, centre, last)
             if stand_ins is not None:
-                standing = stand_in(stand_ins, kept, length, rows)
+                pass_on(stand_ins, rate)  # the last stretch's, so that one is always under way
+                stand_in(stand_ins, kept, length, rows)
             widest = widest_step(rate, len(job.text.keep)) if contexts is None else len(kept.words)
             cursor = centre, 0, 0, -1
             while cursor[0] < last:
@@ -112,6 +114,4 @@ def sweep(
                     totals[_LOSS] += block.sums[0, lane]
                     totals[_DECISIONS] += block.sums[1, lane]
                     block.sums[0, lane] = block.sums[1, lane] = 0
-            if stand_ins is not None:
-                pass_on(stand_ins, standing, rate)
             rate += slope * (stop - start)

@@ -1,5 +1,6 @@
 """The CPU backend: threads that sweep slices of the corpus over one shared matrix."""
 
+import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
@@ -13,7 +14,7 @@ from wordvane.corpus.stream import Corpus
 from wordvane.kernels.cbow import Contexts
 from wordvane.kernels.outputs import Hierarchical, NegativeSampling
 from wordvane.kernels.rows import HotRows, Rows
-from wordvane.kernels.stand_ins import Makeup, StandIns, reconcile
+from wordvane.kernels.stand_ins import Makeup, StandIns, pass_on, reconcile
 from wordvane.kernels.sweep import Job, Scratch, allocate_scratch, sweep
 from wordvane.kernels.windows import STRETCH, Text
 from wordvane.parallel import map_in_order
@@ -31,6 +32,9 @@ _WIDEST_WINDOW = 2**31 - 2  # radii are int32, and this already covers any sente
 class CpuBackend:
     def __init__(self, state: State, corpus: Corpus, schedule: Schedule) -> None:
         self._state, self._job = state, make_job(state, corpus)
+        if state.subwords and schedule.threads > 4:  # all threads' stretches crowd the same n-grams
+            shorter = 2 * _STRETCH_OF_SUBWORDS / schedule.threads**0.5
+            self._job = self._job._replace(stretch=math.ceil(shorter))
         hot, warm_up = choose_hot_rows(state, schedule), warm_up_ids(schedule)
         none = HotRows.none(len(state.weights)) if len(hot.indices) else hot
         no_copies = Rows.allocate(state.weights, none)
@@ -42,7 +46,7 @@ class CpuBackend:
         work = pairs * (config.negative + _USUAL_DEPTH * config.hs) * (config.size + 100)
         self._is_brief = schedule.threads == 1 and not state.fresh and work < _BRIEF_WORK
         self.workers: list[Worker] = []
-        self._makeup, crowds = _make_up(state, schedule.threads)
+        self._makeup, crowds = _make_up(state, self._job.stretch * (schedule.threads - 1))
         for _ in range(schedule.threads):
             scratch, contexts = allocate_scratch(self._job, *shape)
             stand_ins = self._makeup and StandIns.allocate(self._makeup, crowds, scratch.kept)
@@ -103,7 +107,7 @@ class Worker(NamedTuple):
     def train(self, piece: Slice) -> Tally:
         rows = self.begin(piece)
         tally = self.advance(rows, piece)
-        rows.merge_all(piece.rate)
+        self.finish(rows, piece)
         return tally
 
     def begin(self, piece: Slice) -> Rows:
@@ -125,9 +129,14 @@ class Worker(NamedTuple):
         loss, *counts = self.scratch.totals.tolist()
         return Tally(count_ids(ranges), loss, *map(round, counts))
 
+    def finish(self, rows: Rows, piece: Slice) -> None:
+        if self.stand_ins:
+            pass_on(self.stand_ins, piece.rate + piece.slope * count_ids(piece.ranges))
+        rows.merge_all(piece.rate)
 
-def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int32]]:
-    """With each row's expected uses in a stretch by all threads but one."""
+
+def _make_up(state: State, other_ids: int) -> tuple[Makeup | None, NDArray[np.int32]]:
+    """With each row's expected uses in the ids that other threads train on at the same time."""
     if not state.subwords:
         if state.locks is None:
             return None, np.zeros(0, np.int32)
@@ -135,9 +144,7 @@ def _make_up(state: State, threads: int) -> tuple[Makeup | None, NDArray[np.int3
     crowds = np.zeros(len(state.weights), np.int32)
     counts = state.vocabulary.counts
     kept = counts * sampling.keep_probabilities(counts, state.config.sample) / counts.sum()
-    crowds[state.subwords.first_row :] = state.subwords.uses(
-        kept * _STRETCH_OF_SUBWORDS * (threads - 1)
-    )
+    crowds[state.subwords.first_row :] = state.subwords.uses(kept * other_ids)
     return state.subwords.makeup(state.config, state.locks), crowds
 
 
