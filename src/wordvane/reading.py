@@ -141,6 +141,8 @@ def name_of(source: Source) -> str:
 
 def detect(name: str, sample: bytes) -> str:
     """Unicode or a Chinese encoding. Among all, UTF-8 with one bad byte would pass for another."""
+    if _is_plainly_utf8(sample):  # loading chardet takes a tenth of a short run
+        return "utf-8"
     import chardet
 
     guess = functools.partial(chardet.detect, no_match_encoding="utf-8", compat_names=False)
@@ -172,6 +174,13 @@ def detect(name: str, sample: bytes) -> str:
             *(name, codec.upper(), words.decode(codec, "ignore")[:12]),
         )
     return codec
+
+
+def _is_plainly_utf8(sample: bytes) -> bool:
+    """Of a full head only: a short binary file may happen to pass."""
+    if len(sample) < _HEAD_BYTES or sample.startswith(codecs.BOM_UTF8) or b"\0" in sample:
+        return False
+    return len(sample.decode(errors="ignore").encode()) > len(sample) - 4  # it may cut a character
 
 
 def codec_name(encoding: str) -> str:
