@@ -57,7 +57,7 @@ JOBS = {
     "100-words": Job("list", 8_000_000, line=20, vocabulary=100),
     "2M-words": Job("file", 4_000_000, CBOW | {"min_count": 1, "epochs": 1}, 20, 2_000_000),
     "integers": Job("integers", 2_500_000),
-    "small-calls": Job("calls", 1_000_000, SKIP_GRAM | {"epochs": 1}, line=200),
+    "small-calls": Job("calls", 1_000_000, SKIP_GRAM | {"epochs": 1}, 200, 15_000),
     "50-lines": Job("list", 1000, CBOW | {"epochs": 200}, line=20, vocabulary=50),
     "FastText": Job("FastText", 600_000),
     "skip-gram-FastText": Job("FastText", 400_000, SKIP_GRAM),

@@ -19,6 +19,7 @@ _MOST_USES = 2800  # of the row
 _MOST_SHARE = 0.0066  # of the whole run
 
 _LEAST_USES = 8  # by one thread between merges, or the copy does not pay for its merging
+_LEAST_USES_ON_TWO = 48  # where sharing a row costs least
 _LEAST_IDS = 2048  # between merges of the coolest copies, so that short runs have copies too
 _EXAMPLES_PER_THREAD = 2  # between merges of the hottest, or the merges would queue for the row
 _WARM_UP_IDS = 200_000  # for each other thread
@@ -36,6 +37,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     hot, others = HotRows.none(len(state.weights)), schedule.threads - 1
     if not others:
         return hot
+    least_uses = max(_LEAST_USES, _LEAST_USES_ON_TWO / others)
     if state.tree and not state.config.cbow:
         others = max(others, 4)  # a whole window steps each node at once, so copies age faster
     hottest, uses, kept_share = state.table(_hottest_rows)
@@ -44,7 +46,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
     shortest = max(GROUP, _EXAMPLES_PER_THREAD * schedule.threads)
     longest = max(shortest, min(stale_ids, schedule.slice_length) * kept_share)
     most = _MOST_BYTES // (2 * state.weights[0].nbytes * schedule.threads)
-    indices = hottest[uses * longest >= _LEAST_USES][:most]
+    indices = hottest[uses * longest >= least_uses][:most]
     hot.slots[indices] = np.arange(len(indices))
     uses_between_merges = max(_MOST_USES / others**2, _LEAST_USES)
     intervals = np.clip(uses_between_merges / uses[: len(indices)], shortest, longest)
