@@ -109,7 +109,8 @@ def run(command: click.Command) -> NoReturn:
         _fail("out of memory; close other programs, or use a smaller size or vocabulary", 1)
     except (click.Abort, KeyboardInterrupt):
         _fail("interrupted", 128 + signal.SIGINT)
-    gc.freeze()  # spares the exit a walk over all of them
+    if "triton" not in sys.modules:  # which reports whatever was not collected as leaked
+        gc.freeze()  # spares the exit a walk over all of them
     sys.exit(status)
 
 

@@ -5,6 +5,7 @@ vocabulary, the file is renumbered in place and mapped.
 """
 
 import hashlib
+import io
 import itertools
 import logging
 import mmap
@@ -28,6 +29,7 @@ Result = TypeVar("Result")
 
 DROPPED = -2
 MOST_DISTINCT = 10_000_000  # tokens that are counted at once
+_IDS_IN_MEMORY = 1 << 12  # making a file takes longer than training on a few sentences
 _IDS_PER_READ = 1 << 18
 
 
@@ -89,9 +91,9 @@ class Tokens:
         self.total = self.sentences = 0
         self.forgotten = 0  # the highest count of a token that was forgotten
         self._length = 0
-        with scratch_space(folder):
-            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._file: io.BytesIO | io.FileIO = io.BytesIO()
+        if folder is not None:  # a wrong one is then found at once
+            self._move_to_disk()
 
     def read(self, table: Table, pieces: Iterable[NDArray[np.int32]], most: int | None) -> None:
         """Take in pieces of text that the table has numbered. Each sentence ends with END_ID.
@@ -149,7 +151,9 @@ class Tokens:
             raise InputError("`key_to_index` names rows that do not exist; correct it")
         sentences, longest = self._renumber(final)
         ids = np.zeros(0, np.int32)
-        if self._length:
+        if isinstance(self._file, io.BytesIO):
+            ids = np.frombuffer(self._file.getvalue(), np.int32)
+        elif self._length:
             mapped = mmap.mmap(self._file.fileno(), 4 * self._length, access=mmap.ACCESS_READ)
             ids = np.frombuffer(mapped, np.int32)
         return Corpus(vocabulary, ids, present, self.total, sentences, longest)
@@ -179,12 +183,24 @@ class Tokens:
         return sentences, longest
 
     def _write(self, ids: NDArray[np.int32]) -> None:
+        if isinstance(self._file, io.BytesIO) and self._length + len(ids) > _IDS_IN_MEMORY:
+            self._move_to_disk()
+        self._write_at(4 * self._length, ids.view(np.uint8).data)
+        self._length += len(ids)
+
+    def _move_to_disk(self) -> None:
+        self._file.seek(0)
+        held = self._file.read()
         with scratch_space(self.folder):
-            self._file.seek(4 * self._length)
-            rest = ids.view(np.uint8).data
+            self._file = tempfile.TemporaryFile(dir=self.folder, buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._write_at(0, memoryview(held))
+
+    def _write_at(self, place: int, rest: memoryview) -> None:
+        with scratch_space(self.folder):
+            self._file.seek(place)
             while rest:
                 rest = rest[self._file.write(rest) :]
-        self._length += len(ids)
 
 
 @kernel

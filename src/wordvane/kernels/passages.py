@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.jit import kernel
-from wordvane.kernels.windows import Text, _reach
+from wordvane.kernels.windows import Text, reach
 
 
 def list_passages(
@@ -24,8 +24,8 @@ def _widen(text: Text, seed: int, passages: NDArray[np.int64]) -> int:
     offset = 0
     for passage in passages:
         first, last = (
-            _reach(text, seed, passage[3], -1)[0],
-            _reach(text, seed, passage[4] - 1, 1)[0],
+            reach(text, seed, passage[3], -1)[0],
+            reach(text, seed, passage[4] - 1, 1)[0],
         )
         passage[0], passage[1], passage[2] = offset, first, last + 1
         offset += last + 1 - first

@@ -54,8 +54,8 @@ def subsample(
     text: Text, seed: int, start: int, stop: int, kept: Kept, rows: Rows
 ) -> tuple[int, int, int]:
     """Fill `kept` with ids[start:stop] and their context; return the former's range and the end."""
-    first, before = _reach(text, seed, start, -1)
-    last, after = _reach(text, seed, stop - 1, 1)
+    first, before = reach(text, seed, start, -1)
+    last, after = reach(text, seed, stop - 1, 1)
     count = uint64(0)
     for at in range(uint64(first), uint64(last + 1)):
         word, bits = text.ids[at], random_bits(seed, at)
@@ -71,7 +71,7 @@ def subsample(
 
 
 @inline
-def _reach(text: Text, seed: int, at: int, direction: int) -> tuple[int, int]:
+def reach(text: Text, seed: int, at: int, direction: int) -> tuple[int, int]:
     """Walk until a window of words is kept or the sentence ends; return where, and how many."""
     found = 0
     while (

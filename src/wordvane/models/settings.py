@@ -1,5 +1,6 @@
 """A model's settings. `Word2Vec` describes them, and each may be assigned between calls."""
 
+import functools
 import os
 from typing import Any
 
@@ -13,6 +14,9 @@ from wordvane.training.schedule import USUAL_EPOCHS
 from wordvane.vectors.keyed import KeyedVectors
 
 _TEXT_SETTINGS = (*Preparation.__dataclass_fields__, "phrases", "phrase_threshold")
+_PLAIN = {bool, int, float, str, type(None)}
+# Checking the settings takes about as long as training on a few sentences.
+_remembered_config = functools.lru_cache(4, typed=True)(Config)
 
 
 class Settings:
@@ -90,7 +94,9 @@ class Settings:
             "seed": np.random.SeedSequence().entropy if self.seed is None else self.seed,
         }
         others = Config.__dataclass_fields__.keys() - settings.keys()
-        config = Config(**{name: getattr(self, name) for name in others} | settings | changes)
+        settings = {name: getattr(self, name) for name in others} | settings | changes
+        plain = _PLAIN.issuperset(map(type, settings.values()))
+        config = (_remembered_config if plain else Config)(**settings)
         if self.ray_workers is not None:
             self.ray_workers = number("ray_workers", self.ray_workers, 1, 100_000)
             if self.ray is None:

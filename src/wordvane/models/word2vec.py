@@ -50,6 +50,7 @@ __all__ = [
 
 logger = logging.getLogger(__name__)
 
+_CHANGED = "a callback changed the vocabulary; do that between calls to train"
 FAST_VERSION = 1  # programs check that it is not negative, which meant gensim's uncompiled path
 
 
@@ -260,9 +261,7 @@ class Word2Vec(Building):
             self._weights.unpack()
             self._tell(callbacks, event)
             if self._weights.pack(self.wv, config).weights is not state.weights:
-                raise InputError(
-                    "a callback changed the vocabulary; do that between calls to train"
-                )
+                raise InputError(_CHANGED)
 
         @contextmanager
         def around_epoch() -> Iterator[None]:
@@ -275,9 +274,7 @@ class Word2Vec(Building):
                 state.vocabulary.words != corpus.vocabulary.words
                 or not state.vocabulary.counts.any()
             ):
-                raise InputError(
-                    "a callback changed the vocabulary; do that between calls to train"
-                )
+                raise InputError(_CHANGED)
             saver = None
             if self.checkpoint is not None:
                 seconds = number("checkpoint_seconds", self.checkpoint_seconds, 0, np.inf, False)

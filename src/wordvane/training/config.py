@@ -145,6 +145,8 @@ class Config:
 
 def number(name: str, value: Any, least: float, most: float, whole: bool = True) -> Any:
     """The setting as one of Python's own numbers, so that a kernel always gets the same type."""
+    if type(value) is int and least <= value <= most:
+        return value
     value = value.item() if hasattr(value, "item") else value
     if not isinstance(value, int | float):
         raise ArgumentError(f"`{name}` must be a number, not {value!r}")

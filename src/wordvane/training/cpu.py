@@ -14,7 +14,7 @@ from wordvane.corpus.stream import Corpus
 from wordvane.kernels.cbow import Contexts
 from wordvane.kernels.outputs import Hierarchical, NegativeSampling
 from wordvane.kernels.rows import HotRows, Rows
-from wordvane.kernels.stand_ins import Makeup, StandIns, pass_on, reconcile
+from wordvane.kernels.stand_ins import Makeup, StandIns, pass_on
 from wordvane.kernels.sweep import Job, Scratch, allocate_scratch, sweep
 from wordvane.kernels.windows import STRETCH, Text
 from wordvane.parallel import map_in_order
@@ -46,10 +46,10 @@ class CpuBackend:
         work = pairs * (config.negative + _USUAL_DEPTH * config.hs) * (config.size + 100)
         self._is_brief = schedule.threads == 1 and not state.fresh and work < _BRIEF_WORK
         self.workers: list[Worker] = []
-        self._makeup, crowds = _make_up(state, self._job.stretch * (schedule.threads - 1))
+        makeup, crowds = _make_up(state, self._job.stretch * (schedule.threads - 1))
         for _ in range(schedule.threads):
             scratch, contexts = allocate_scratch(self._job, *shape)
-            stand_ins = self._makeup and StandIns.allocate(self._makeup, crowds, scratch.kept)
+            stand_ins = makeup and StandIns.allocate(makeup, crowds, scratch.kept)
             rows = Rows.allocate(state.weights, hot) if len(hot.indices) else no_copies
             self.workers.append(
                 Worker(self._job, scratch, contexts, stand_ins, rows, no_copies, warm_up)
@@ -81,16 +81,11 @@ class CpuBackend:
     @contextmanager
     def composing(self) -> Iterator[None]:
         """Outside this, the words' vectors are whole, and may be read and changed."""
-        self._reconcile(keep_vectors=True)
+        self._state.reconcile(keep_vectors=True)
         try:
             yield
         finally:
-            self._reconcile(keep_vectors=False)
-
-    def _reconcile(self, keep_vectors: bool) -> None:
-        if self._state.subwords and self._makeup:
-            weights = self._state.weights
-            reconcile(self._makeup, weights, np.zeros_like(weights[:1]), keep_vectors)
+            self._state.reconcile(keep_vectors=False)
 
 
 class Worker(NamedTuple):

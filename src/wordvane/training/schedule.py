@@ -70,10 +70,14 @@ class Schedule:
         """Each epoch takes the passages in a new order, so that no topic has the last word."""
         random = np.random.default_rng([self.seed, 1 + self.earlier_epochs + epoch])
         seed = int(random.integers(1 << 63))
+        done = epoch * self.length
+        if self.length <= _SHORTEST_PASSAGE:  # the same as below, and quicker for many small runs
+            slope = (self.rate_at(done + self.length) - self.rate_at(done)) / self.length
+            yield Slice(np.array([[0, self.length]]), self.rate_at(done), slope, seed, done)
+            return
         passage = max(min(self.length // _PASSAGES, self.slice_length // 16), _SHORTEST_PASSAGE)
         starts = random.permutation(np.arange(0, self.length, passage))
         passages = np.column_stack([starts, np.minimum(starts + passage, self.length)])
-        done = epoch * self.length
         for together in np.array_split(passages, self.rounds):
             # A round's slices run side by side, so each one covers the round's whole fall in rate.
             after = done + count_ids(together)
