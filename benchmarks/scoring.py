@@ -21,7 +21,9 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--analogies", type=Path, nargs="+", required=True, help="lines of a b c d")
-    parser.add_argument("--pairs", type=Path, required=True, help="lines of word word score")
+    parser.add_argument(
+        "--pairs", type=Path, nargs="+", required=True, help="lines of word word score"
+    )
     parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
     parser.add_argument("--seeds", type=int, default=3, help="runs of each kind")
     return parser
@@ -30,7 +32,7 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
 def score(
     words: list[str], vectors: NDArray[np.float32], options: argparse.Namespace
 ) -> tuple[float, float]:
-    """The percentage of analogies answered (3CosAdd), and Spearman's rho on the word pairs."""
+    """The percentage of analogies answered (3CosAdd), and Spearman's mean rho on the pairs."""
     ids = {word: id_ for id_, word in enumerate(words)}
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     lines = [line for path in options.analogies for line in _fields(path, 4)]
@@ -43,7 +45,8 @@ def score(
         )
         np.put_along_axis(cosines, part[:, :3], -np.inf, axis=1)
         right.extend(cosines.argmax(axis=1) == part[:, 3])
-    return 100 * float(np.mean(right)), score_pairs(words, unit, options.pairs)
+    rhos = [score_pairs(words, unit, path) for path in options.pairs]
+    return 100 * float(np.mean(right)), float(np.mean(rhos))
 
 
 def score_pairs(words: list[str], unit: NDArray[np.float32], path: Path) -> float:

@@ -19,7 +19,7 @@ from wordvane.corpus.text import TextFiles
 from wordvane.errors import DivergenceError, InputError
 from wordvane.models.corpora import read_tokens
 from wordvane.training import pipeline
-from wordvane.training.cluster import backend
+from wordvane.training.cluster import backend, deltas
 from wordvane.training.cluster.deltas import Delta
 from wordvane.training.cluster.merging import Moment, Rule
 from wordvane.training.cluster.rounds import Rounds
@@ -88,9 +88,9 @@ def test_rounds_cover_every_shard_once_at_a_falling_rate():
 def test_steps_add_where_the_loss_is_flat_and_average_where_it_is_curved(corpus_of):
     rule = Rule(untrained(corpus_of("a b\n"), Config(size=2)))
     moment = Moment(np.float32([[0, 1], [1, 0]]), np.float32([1e9, 0]))
-    deltas = [Delta(np.int32([0]), np.float32([[flat, 4]])) for flat in (1, 2)]
-    deltas.append(Delta(np.int32([1]), np.float32([[5, 6]])))  # a row that no one else touched
-    merged = rule.merge(deltas, (moment, moment))
+    steps = [Delta(np.int32([0]), np.float32([[flat, 4]])) for flat in (1, 2)]
+    steps.append(Delta(np.int32([1]), np.float32([[5, 6]])))  # a row that no one else touched
+    merged = rule.merge(steps, (moment, moment))
     assert merged.rows.tolist() == [0, 1]
     np.testing.assert_allclose(merged.values, [[3, 4], [5, 6]], rtol=0.01)
 
@@ -198,3 +198,12 @@ def test_a_worker_without_known_words_only_merges(tmp_path, topics_text):
     assert corpus.lengths[0] == 0
     one = train(read_corpus(path, config), config)
     assert train(corpus, config).loss_history[-1] < 1.05 * one.loss_history[-1]
+
+
+def test_a_deltas_memory_is_reused_only_when_no_view_of_it_is_left(monkeypatch):
+    monkeypatch.setattr(deltas, "_spare", [])
+    row = deltas._reused(50, 4)[0]
+    other, address = deltas._reused(50, 4), row.ctypes.data
+    assert not np.shares_memory(row, other)
+    del row
+    assert deltas._reused(40, 4).ctypes.data == address

@@ -1,5 +1,7 @@
 """What workers exchange: the changes of the rows that they touched."""
 
+import threading
+import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from wordvane.jit import kernel
 _TELLING_COLUMNS = (
     4  # a step moves all of a row, so its first few values show whether there was one
 )
+_spare: list[NDArray[np.float32]] = []
+_lock = threading.Lock()
 
 
 class Delta(NamedTuple):
@@ -39,7 +43,7 @@ class Replica:
         return rows[: _list_changed(self._weights, self._sent, rows)]
 
     def take(self, rows: NDArray[np.int32]) -> Delta:
-        values = np.empty((len(rows), self._size), np.float32)
+        values = _reused(len(rows), self._size)
         _take(rows, self._weights, self._sent, values)
         return Delta(rows, values)
 
@@ -52,13 +56,30 @@ def add_up(deltas: Sequence[Delta]) -> tuple[Delta, NDArray[np.float32]]:
     """The sum, and for each of its rows the sums of its parts' lengths and squared lengths."""
     touched = np.bincount(np.concatenate([delta.rows for delta in deltas])) > 0
     rows, places = np.flatnonzero(touched).astype(np.int32), touched.cumsum() - 1
-    values = np.zeros((len(rows), deltas[0].values.shape[1]), np.float32)
+    values = _reused(len(rows), deltas[0].values.shape[1])
+    values.fill(0)
     lengths = np.zeros((len(rows), 2), np.float32)
     for delta in deltas:
         at, squares = places[delta.rows].astype(np.int32), np.vecdot(delta.values, delta.values)
         _add(at, delta.values, values)
         _add(at, np.column_stack([np.sqrt(squares), squares]), lengths)
     return Delta(rows, values), lengths
+
+
+def _reused(rows: int, width: int) -> NDArray[np.float32]:
+    """Memory that an earlier delta has left, since paging it in costs more than filling it."""
+    needed = rows * width
+    with _lock:
+        fitting = [(len(memory), at) for at, memory in enumerate(_spare) if len(memory) >= needed]
+        if fitting:
+            memory = _spare.pop(min(fitting)[1])
+        else:
+            del _spare[:1]  # or those that are too small would pile up
+            memory = np.empty(2 * needed, np.float32)  # what is never touched costs nothing
+    # Through `data`, every view keeps this array alive rather than the memory's own.
+    values = np.frombuffer(memory.data, np.float32, needed)
+    weakref.finalize(values, _spare.append, memory)
+    return values.reshape(rows, width)
 
 
 @kernel

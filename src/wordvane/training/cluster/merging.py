@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.sampling import keep_probabilities
+from wordvane.jit import kernel
 from wordvane.training.backend import Tally
 from wordvane.training.cluster.deltas import Delta, add_up
 from wordvane.training.hot import uses_per_example
@@ -27,6 +28,8 @@ _SLOPE_PER_LOSS = 0.36  # of the sigmoid: 1/4 at a coin toss's log 2, and fallin
 _FLOOR = 1.0  # times the mean eigenvalue, for the directions that are one word's own
 _CBOW_COMPANY = 2.0  # a window's words take each step together
 _MOST_AGREEMENT = 2.0  # a merged row's squared length, over the sum of its parts'
+_ONE_WORKER = 1.01  # with room for rounding
+_ROWS_AT_ONCE = 512  # which stay in the cache
 _FEW_USES = 20  # in a round, by all workers
 
 
@@ -85,15 +88,41 @@ class Rule:
         workers = np.maximum(summed**2 / squares, 1)  # that had a real share in the row
         low, high = rows.searchsorted([self._outputs.start, self._outputs.stop])
         for part, side in (slice(low), 0), (slice(low, high), 1), (slice(high, None), 0):
-            directions, curvatures = moments[side]
-            t = np.outer(self._uses[rows[part]], curvatures)
-            scales = (1 + t / workers[part, None]) / (1 + t)
-            values[part] = (values[part] @ directions * scales) @ directions.T
+            _damp(values[part], self._uses[rows[part]], workers[part], moments[side])
         # A burst of one topic can use a row far more than its count foretells.
         excess = np.vecdot(values, values) / (_MOST_AGREEMENT * squares)
         over = np.flatnonzero(excess > 1)
         values[over] /= np.sqrt(excess[over, None])
         return Delta(rows, values)
+
+
+def _damp(
+    sums: NDArray[np.float32],
+    uses: NDArray[np.float32],
+    workers: NDArray[np.float32],
+    moment: Moment,
+) -> None:
+    shared = np.flatnonzero(workers > _ONE_WORKER)
+    for start in range(0, len(shared), _ROWS_AT_ONCE):
+        rows = shared[start : start + _ROWS_AT_ONCE]
+        turned = sums.take(rows, axis=0) @ moment.directions
+        _scale(turned, uses[rows], workers[rows], moment.curvatures)
+        sums[rows] = turned @ moment.directions.T
+
+
+@kernel
+def _scale(
+    turned: NDArray[np.float32],
+    uses: NDArray[np.float32],
+    workers: NDArray[np.float32],
+    curvatures: NDArray[np.float32],
+) -> None:
+    one = np.float32(1)
+    for at, row in enumerate(turned):
+        used, share = uses[at], one / workers[at]
+        for column in range(len(row)):
+            t = used * curvatures[column]
+            row[column] *= (one + t * share) / (one + t)
 
 
 def _typical(uses: NDArray[np.floating]) -> NDArray[np.intp]:

@@ -10,7 +10,7 @@ from wordvane.training.schedule import Schedule, Slice, count_ids
 
 _ROUNDS_PER_DOUBLING = 8  # in a run, for each doubling of the workers
 _FIRST_ROUND = 1 << 21  # ids, at most
-_GROWTH = 3  # the most that a round's length is times all before it
+_GROWTH = 4  # the most that a round's length is times all before it
 _LONGEST_ROUND = 1 << 25  # ids for one thread; checkpoints and Ctrl-C wait for a round
 _RATE_GAIN = 0.5
 
