@@ -82,7 +82,7 @@ def read_shared(
 def _read_shard(files: TextFiles, threads: int, phrases: list[list[Any]], **how: Any) -> Tokens:
     from wordvane.corpus.phrases import join_phrases
 
-    tokens = read_tokens(files, usable_threads(threads), **how)
+    tokens = read_tokens(files, threads, **how)
     for pairs in phrases:
         join_phrases(tokens, pairs)
     return tokens

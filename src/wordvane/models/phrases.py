@@ -18,7 +18,6 @@ from wordvane.formats.counts import MOST_TOKENS
 from wordvane.formats.model import Stored, damaged, write_model
 from wordvane.formats.phrases import read_phrases
 from wordvane.formats.unpickler import text
-from wordvane.machine import usable_threads
 from wordvane.models.joining import PhraseTable, Transformation
 from wordvane.older import also_spelt
 from wordvane.reading import Source, name_of
@@ -194,7 +193,7 @@ class Phrases(_Model):
         from wordvane.models.corpora import read_tokens
 
         with without_segmenter():
-            tokens = read_tokens(sentences, usable_threads(None), Preparation())
+            tokens = read_tokens(sentences, None, Preparation())
         self._counts.add(tokens, self.max_vocab_size)
         logger.info("Counted %d tokens so far: %r", self.corpus_word_count, self)
 

@@ -133,6 +133,11 @@ class Config:
         return self.loss == "softmax" or self.negative > 0
 
     @property
+    def mean_context(self) -> int:
+        """Words around a centre in a long sentence, both sides together."""
+        return self.window + 1 if self.shrink_windows else 2 * self.window
+
+    @property
     def start_rate(self) -> float:
         if self.alpha is not None:
             return self.alpha

@@ -137,8 +137,7 @@ def _make_up(state: State, other_ids: int) -> tuple[Makeup | None, NDArray[np.in
             return None, np.zeros(0, np.int32)
         return Makeup.plain(state.locks), np.zeros(len(state.weights), np.int32)
     crowds = np.zeros(len(state.weights), np.int32)
-    counts = state.vocabulary.counts
-    kept = counts * sampling.keep_probabilities(counts, state.config.sample) / counts.sum()
+    kept = state.kept_counts / state.vocabulary.counts.sum()
     crowds[state.subwords.first_row :] = state.subwords.uses(kept * other_ids)
     return state.subwords.makeup(state.config, state.locks), crowds
 

@@ -43,8 +43,7 @@ def count_programs(steps_in_epoch: float, schedule: Schedule, room: int) -> int:
 def expected_crowds(state: State, corpus: Corpus, centres: NDArray[Any]) -> NDArray[np.float32]:
     """The predictions that step each row, given how often each word is among the centres."""
     config, crowds = state.config, np.zeros(len(state.weights))
-    contexts = config.window + 1 if config.shrink_windows else 2 * config.window
-    contexts = min(contexts, corpus.longest_sentence)
+    contexts = min(config.mean_context, corpus.longest_sentence)
     # Each negative pushes the context word too, and MOST_PUSH suits the usual number.
     crowds[: state.first_node] = predicting = centres * contexts * max(1, config.negative / 5)
     if subwords := state.subwords:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import search
-from wordvane.corpus.sampling import keep_probabilities, noise_probabilities
+from wordvane.corpus.sampling import noise_probabilities
 from wordvane.kernels.rows import HotRows
 from wordvane.kernels.sweep import GROUP
 from wordvane.training.schedule import Schedule
@@ -59,8 +59,7 @@ def choose_hot_rows(state: State, schedule: Schedule) -> HotRows:
 
 def _hottest_rows(state: State) -> tuple[NDArray[np.int64], NDArray[np.float64], float]:
     """With their uses per example, and the share of the words that become examples."""
-    counts = state.vocabulary.counts
-    kept = counts * keep_probabilities(counts, state.config.sample)
+    counts, kept = state.vocabulary.counts, state.kept_counts
     uses = uses_per_example(state, kept / kept.sum())
     hottest = search.highest(uses, _MOST_ROWS)
     return hottest, uses[hottest], kept.sum() / counts.sum()

@@ -7,7 +7,6 @@ import numpy as np
 
 from wordvane.corpus.stream import Corpus
 from wordvane.errors import SettingError, UntrainedError
-from wordvane.machine import usable_threads
 from wordvane.training.backend import Backend, Tally
 from wordvane.training.cluster.backend import ClusterBackend
 from wordvane.training.cluster.rounds import Rounds
@@ -15,7 +14,7 @@ from wordvane.training.cluster.text import SharedCorpus
 from wordvane.training.convergence import level_at_first
 from wordvane.training.devices import make_backend
 from wordvane.training.loop import Hooks, diverged, run_epochs
-from wordvane.training.schedule import SHORT_SLICE, Schedule, default_epochs
+from wordvane.training.schedule import SHORT_SLICE, Schedule, count_threads, default_epochs
 from wordvane.training.state import State
 
 logger = logging.getLogger(__name__)
@@ -44,9 +43,7 @@ def _train(state: State, corpus: Corpus, hooks: Hooks) -> Tally:
             f"past the limit of {WIDEST_WINDOW:,}; lower `window` or split the sentences"
         )
     limit = _DIVERGED_WEIGHT + (0 if state.fresh else 10 * _largest_weight(state, corpus))
-    enough = corpus.length // SHORT_SLICE + 1
-    threads = usable_threads(min(state.config.threads or enough, enough))
-    schedule = make_schedule(state, corpus, threads)
+    schedule = make_schedule(state, corpus, count_threads(state.config.threads, corpus.length))
     if start := hooks.saver.resume() if hooks.saver else None:
         schedule = replace(schedule, threads=start.threads)
     surely = schedule  # a backend's timetable must suit the shortest run that may come of it

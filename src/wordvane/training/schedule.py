@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane.machine import usable_threads
+
 USUAL_EPOCHS = 5
 MOST_EPOCHS = 50
 WORDS_WANTED = 10_000_000
@@ -22,6 +24,12 @@ _ROUNDS = 16  # in an epoch, so that little time is lost waiting for the last sl
 def default_epochs(words: int) -> int:
     """Enough passes to see WORDS_WANTED words, between the usual number and a ceiling."""
     return min(max(round(WORDS_WANTED / max(words, 1)), USUAL_EPOCHS), MOST_EPOCHS)
+
+
+def count_threads(wanted: int | None, length: int) -> int:
+    """No more than there are cores, or slices that are worth handing out."""
+    enough = length // SHORT_SLICE + 1
+    return usable_threads(min(wanted or enough, enough))
 
 
 class Slice(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.corpus.huffman import Tree
+from wordvane.corpus.sampling import keep_probabilities
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.errors import SettingError
 from wordvane.kernels.simd import LINE, aligned_empty, round_up
@@ -109,6 +110,12 @@ class State:
             for start in range(0, len(rows), step)
         ]
         list(map_in_order(fill, parts, min(threads, _MOST_THREADS)))
+
+    @property
+    def kept_counts(self) -> NDArray[np.float64]:
+        """Each word's count after subsampling, on average."""
+        counts = self.vocabulary.counts
+        return counts * keep_probabilities(counts, self.config.sample)
 
     @property
     def vectors(self) -> NDArray[np.float32]:

@@ -49,5 +49,4 @@ class Subwords:
 
 def _pushes(config: Config) -> int:
     """How much one use of a word counts, beside one prediction from its vector alone."""
-    contexts = config.window + 1 if config.shrink_windows else 2 * config.window
-    return 1 if config.cbow and config.cbow_mean else contexts
+    return 1 if config.cbow and config.cbow_mean else config.mean_context

@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.sampling import keep_probabilities
 from wordvane.jit import kernel
 from wordvane.training.backend import Tally
 from wordvane.training.cluster.deltas import Delta, add_up
@@ -43,7 +42,7 @@ class Moment(NamedTuple):
 class Rule:
     def __init__(self, state: State) -> None:
         config, counts = state.config, state.vocabulary.counts
-        kept = counts * keep_probabilities(counts, config.sample)
+        kept = state.kept_counts
         centres, self._examples_per_id = kept / kept.sum(), kept.sum() / counts.sum()
         unfrozen = replace(state, config=replace(config, freeze_output=False))
         self._uses = uses_per_example(unfrozen, centres).astype(np.float32)
@@ -65,7 +64,7 @@ class Rule:
             self._state.weights[rows, : config.size].astype(np.float64)
             for rows in (self._typical_inputs, self._typical_outputs)
         )
-        context = config.window + 1 if config.shrink_windows else 2 * config.window
+        context = config.mean_context
         pushes: float = tally.predictions / max(tally.words, 1)
         input_pushes = pushes
         if config.cbow:

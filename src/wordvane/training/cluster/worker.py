@@ -22,13 +22,12 @@ from wordvane.corpus.stream import Corpus, Tokens
 from wordvane.corpus.vocabulary import Vocabulary, index_of
 from wordvane.errors import ClusterError, InputError
 from wordvane.kernels.simd import aligned_zeros
-from wordvane.machine import usable_threads
 from wordvane.training.backend import Tally
 from wordvane.training.cluster.deltas import Delta, Replica
 from wordvane.training.cluster.merging import Moment, Rule
 from wordvane.training.cluster.rounds import Rounds
 from wordvane.training.devices import make_backend
-from wordvane.training.schedule import SHORT_SLICE, Slice, count_ids
+from wordvane.training.schedule import Slice, count_ids, count_threads
 from wordvane.training.state import State
 
 _RESTARTED = "a worker was restarted time after time; check the nodes' memory"
@@ -145,7 +144,7 @@ class _Trainer:
         self, state: State, corpus: Corpus, rounds: Rounds, rank: int, mergers: int
     ) -> None:
         self._state, self._rounds, self._rank, self._mergers = state, rounds, rank, mergers
-        threads = min(usable_threads(rounds.worker_threads), corpus.length // SHORT_SLICE + 1)
+        threads = count_threads(rounds.worker_threads, corpus.length)
         self._schedule = rounds.for_shard(corpus.length, threads)
         self._backend = make_backend(state, corpus, self._schedule) if corpus.length else None
         self._replica, self.rule = Replica(state.weights, state.config.size), Rule(state)
